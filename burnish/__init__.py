@@ -1,0 +1,1 @@
+"""Burnish: a better prompt, evidence that it is better, and a cost fixed in advance."""

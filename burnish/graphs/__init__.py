@@ -1,0 +1,1 @@
+"""Wiring: each stage adds its nodes and edges to one flat graph."""

@@ -1,0 +1,1 @@
+"""The components of the search, one to a file."""

@@ -1,0 +1,1 @@
+"""What the optimizer model is asked, and the shape of its replies."""

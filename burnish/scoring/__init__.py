@@ -1,0 +1,1 @@
+"""Answer extraction, metrics, racing and statistics."""

@@ -1,0 +1,38 @@
+"""A model as the state knows it: a name, its options and its price, but no client and no key."""
+
+from math import ceil
+
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+
+from burnish.state.usage import Price, Usage
+from burnish.state.value import Value
+
+
+class ModelOptions(Value):
+    """Set these as they are set in production."""
+
+    temperature: NonNegativeFloat | None = None
+    max_tokens: PositiveInt | None = None
+    """The limit on the length of one reply."""
+    top_p: PositiveFloat | None = None
+    stop: tuple[str, ...] | None = None
+    json_mode: bool = False
+    reasoning_effort: str | None = None
+    timeout: PositiveFloat | None = None
+    """Seconds to wait for one reply."""
+
+
+class Endpoint(Value):
+    name: str
+    """A model spec, or the description of an object that the caller supplies."""
+    supplied: bool = False
+    """Whether the caller has to supply the object again in order to resume."""
+    options: ModelOptions = ModelOptions()
+    output_limit: int
+    price: Price | None = None
+
+    def usage(self, input_tokens: float, output_tokens: float) -> Usage:
+        """One call of this size."""
+        read, written = ceil(input_tokens), ceil(output_tokens)
+        cost = self.price and (read * self.price.input + written * self.price.output) / 1e6
+        return Usage(calls=1, input_tokens=read, output_tokens=written, cost=cost)

@@ -1,0 +1,21 @@
+"""The failures that a user is expected to read and act on."""
+
+
+class BurnishError(Exception):
+    """A failure whose message says what to do, and which needs no traceback."""
+
+
+class InputError(BurnishError, ValueError):
+    """The task, its data or an option is wrong."""
+
+
+class MetricError(InputError):
+    """A user's metric raised, or returned something that is not a score."""
+
+
+class ProviderError(BurnishError):
+    """A model could not be reached or refused to serve. The run can be resumed."""
+
+
+class StorageError(BurnishError):
+    """The run folder could not be written. The run can be resumed."""

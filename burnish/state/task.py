@@ -1,0 +1,81 @@
+"""What a user asks for: the keys of a task file, which are also the graph's input."""
+
+from typing import Any, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from burnish.state.endpoint import ModelOptions
+from burnish.state.formula import FormulaTexts
+from burnish.state.recipe import RecipeName
+from burnish.state.template import Message
+from burnish.state.usage import Limits
+from burnish.state.value import Value
+
+ReviewMode = Literal["never", "final", "each"]
+
+
+class Task(Value):
+    description: str = ""
+    """What the prompt is for. This or `prompt` is required."""
+    prompt: str | list[Message] = ""
+    """The starting prompt: text, or messages. `{name}` stands for the column of that name."""
+    data: str | None = None
+    """The path of a file of examples."""
+    examples: list[dict[str, Any]] | None = None
+    """The examples themselves, in place of `data`."""
+    test_data: str | list[dict[str, Any]] | None = None
+    """Your own test set. Without one, some of the examples are held out."""
+    inputs: list[str] | dict[str, str] | None = None
+    """The input columns, or a column for each variable. Default: the prompt's variables."""
+    answer: str | None = None
+    """The column of right answers. Inferred when only one column can be meant."""
+    reasoning: str | None = None
+    """A column of worked solutions, for examples that show their reasoning."""
+    label_names: dict[str, str] = {}
+    """A name for each coded answer."""
+    metric: str = "auto"
+    """auto, exact, choice, balanced_accuracy, number, contains, f1, set, json or judge."""
+    rubric: str = ""
+    """What a good reply looks like, for the judge metric."""
+    answer_format: str = ""
+    """How replies must be laid out. Every candidate says this word for word."""
+    keep: list[str] = []
+    """Passages of the prompt that must survive word for word."""
+    formula: FormulaTexts = FormulaTexts()
+    """Your own texts, features and baselines for the formula stage."""
+
+    model: str | None = None
+    """The model that the prompt is for, as `provider:name`."""
+    optimizer: str | None = None
+    """The model that writes candidates. Default: `model`."""
+    judge: str | None = None
+    """The model that applies the rubric. Default: `optimizer`."""
+    model_options: ModelOptions = ModelOptions()
+    """Temperature, output limit and the like for `model`."""
+    optimizer_options: ModelOptions = ModelOptions()
+    """The same for `optimizer`."""
+
+    recipe: RecipeName = "auto"
+    """Which search to run."""
+    settings: dict[str, Any] = {}
+    """Changes to the recipe's hyperparameters."""
+    seed: int = 0
+    """Seeds the splits and every random draw."""
+    review: ReviewMode = "never"
+    """When to pause for a person's decision."""
+    concurrency: int = Field(16, ge=1, le=256)
+    """The most calls in flight at once."""
+    max_calls: PositiveInt | None = None
+    """A hard cap on model calls."""
+    max_tokens: PositiveInt | None = None
+    """A hard cap on tokens, read and written."""
+    max_cost: PositiveFloat | None = None
+    """A hard cap in dollars."""
+    price: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
+    """Dollars for a million input tokens and for a million output tokens."""
+    run: str | None = None
+    """The run folder, for `burnish optimize`."""
+
+    @property
+    def cap(self) -> Limits:
+        return Limits(calls=self.max_calls, tokens=self.max_tokens, cost=self.max_cost)

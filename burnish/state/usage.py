@@ -1,0 +1,107 @@
+"""What model calls cost, and how much a run may spend."""
+
+from collections.abc import Iterable
+from math import ceil, inf
+from typing import Self
+
+from pydantic import NonNegativeFloat
+
+from burnish.state.value import Value
+
+
+class Usage(Value):
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+    """In dollars. None once any call's price is unknown."""
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            calls=self.calls + other.calls,
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost=None if self.cost is None or other.cost is None else self.cost + other.cost,
+        )
+
+    def __mul__(self, times: float) -> "Usage":
+        if not times:
+            return Usage()
+        return Usage(
+            calls=ceil(self.calls * times),
+            input_tokens=ceil(self.input_tokens * times),
+            output_tokens=ceil(self.output_tokens * times),
+            cost=None if self.cost is None else self.cost * times,
+        )
+
+
+def total(usages: Iterable[Usage]) -> Usage:
+    return sum(usages, Usage())
+
+
+class Price(Value):
+    """Dollars for a million tokens."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+
+
+class Limits(Value):
+    """A ceiling on each measure of spending. None leaves that measure free."""
+
+    calls: int | None = None
+    tokens: int | None = None
+    cost: float | None = None
+
+    def times(self, usage: Usage) -> float:
+        """How many times over these limits pay for `usage`."""
+        pairs = [(self.calls, usage.calls), (self.tokens, usage.tokens), (self.cost, usage.cost)]
+        ratios = [limit / used for limit, used in pairs if limit is not None and used]
+        return min(ratios, default=inf)
+
+    def allow(self, usage: Usage) -> bool:
+        return self.times(usage) >= 1
+
+    def less(self, usage: Usage) -> "Limits":
+        return Limits(
+            calls=None if self.calls is None else self.calls - usage.calls,
+            tokens=None if self.tokens is None else self.tokens - usage.tokens,
+            cost=None if self.cost is None else self.cost - (usage.cost or 0),
+        )
+
+    def scaled(self, factor: float) -> "Limits":
+        return Limits(
+            calls=None if self.calls is None else int(self.calls * factor),
+            tokens=None if self.tokens is None else int(self.tokens * factor),
+            cost=None if self.cost is None else self.cost * factor,
+        )
+
+    def __bool__(self) -> bool:
+        return (self.calls, self.tokens, self.cost) != (None, None, None)
+
+    def __str__(self) -> str:
+        forms = [(self.calls, "{:,} calls"), (self.tokens, "{:,} tokens"), (self.cost, "${:g}")]
+        return ", ".join(form.format(limit) for limit, form in forms if limit is not None)
+
+
+class Budget(Value):
+    cap: Limits
+    """Real spending never passes this."""
+    effort: Limits
+    """What the search plans to spend. The gap up to the cap pays for calls lost to faults."""
+    chosen: bool = False
+    """Whether the user set the cap."""
+
+    @classmethod
+    def within(cls, cap: Limits) -> Self:
+        return cls(cap=cap, effort=cap.scaled(0.92), chosen=True)
+
+    def raised_to(self, cap: Limits) -> "Budget":
+        """A user's cap replaces a default one, and amends an earlier one of their own."""
+        return Budget.within(
+            self.cap.but(**cap.model_dump(exclude_none=True)) if self.chosen else cap
+        )
