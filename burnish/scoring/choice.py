@@ -1,0 +1,89 @@
+"""The metric for classification and multiple choice."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from string import ascii_uppercase
+
+from burnish.scoring import extract
+from burnish.scoring.graders import best_over_answers, exact, illegal, quote, wrong
+from burnish.state.example import Example, Grade
+
+CHOICE_METRICS = ("choice", "balanced_accuracy")
+
+CLOSED_SETS = (("yes", "no"), ("true", "false"))
+"""Labels that imply each other, even if the gold answers hold only one of them."""
+
+_MOST_LABELS_TO_NAME = 10
+
+
+class Choice:
+    def __init__(self, labels: Sequence[str] | None) -> None:
+        self._labels = tuple(labels or ())
+        self._by_key = {extract.normalize(label): label for label in self._labels}
+
+    def __call__(self, reply: str, example: Example) -> Grade:
+        golds = {extract.normalize(gold) for gold in example.answers}
+        if not any(map(extract.words, example.answers)) and example.answers:
+            return best_over_answers(exact)(reply, example)  # Symbols have no names to look for.
+        reader, allowed = self._reader(example)
+        label = reader(reply)
+        if label is None:
+            grade = illegal(reply, f"single one of the allowed answers{_naming(allowed)}")
+            is_unknown_label = not allowed and 0 < len(grade.answer.split()) <= 3
+            return wrong(grade.answer, example.answer) if is_unknown_label else grade
+        if extract.normalize(label) in golds:
+            return Grade(score=1, answer=label)
+        return wrong(label, example.answer)
+
+    def _reader(self, example: Example) -> tuple[extract.LabelReader, Sequence[str]]:
+        """A reader for this row's labels, and those labels if they are known."""
+        options = extract.lettered_options(example.inputs.values())
+        gold = extract.normalize(example.answer)
+        if extract.option_letter(example.answer):
+            letters = {letter: self._spelled(letter, example.answer) for letter in options}
+            if gold.upper() not in letters:
+                every = {each: self._spelled(each, example.answer) for each in ascii_uppercase}
+                return extract.LabelReader(every | _by_name(self._labels)), self._labels
+            texts = {
+                text: letters[letter] for letter, text in options.items() if text not in letters
+            }
+            return extract.LabelReader(letters | texts), list(letters.values())
+        if gold in map(extract.normalize, options.values()):
+            named = {
+                letter: self._by_key.get(extract.normalize(text), text)
+                for letter, text in options.items()
+            }
+            return extract.LabelReader(_by_name(list(named.values())) | named), list(named.values())
+        if all(extract.normalize(each) in self._by_key for each in example.answers):
+            return self._usual_reader, self._labels
+        return _reader_of([*self._labels, *example.answers], self._labels), self._labels
+
+    @cached_property
+    def _usual_reader(self) -> extract.LabelReader:
+        return _reader_of(self._labels, self._labels)
+
+    def _spelled(self, letter: str, like: str) -> str:
+        """A letter as the labels spell it, or else in the style of the gold answer."""
+        styled = "".join(letter if each.isalpha() else each for each in like.strip())
+        return self._by_key.get(letter.casefold(), styled.lower() if like.islower() else styled)
+
+
+def _reader_of(labels: Sequence[str], declared: Sequence[str]) -> extract.LabelReader:
+    known = {extract.normalize(label) for label in labels}
+    implied = [
+        name.title() if labels[0].istitle() else name
+        for names in CLOSED_SETS
+        if known and known.issubset(names)
+        for name in names
+        if name not in known
+    ]
+    return extract.LabelReader(_by_name([*labels, *implied]), complete=len(declared) > 1)
+
+
+def _by_name(labels: Sequence[str]) -> dict[str, str]:
+    return {label: label for label in labels}
+
+
+def _naming(labels: Sequence[str]) -> str:
+    few = 1 < len(labels) <= _MOST_LABELS_TO_NAME
+    return f" ({', '.join(map(quote, labels))})" if few else ""

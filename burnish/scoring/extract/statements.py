@@ -1,0 +1,159 @@
+"""Where a reply gives its answer: in tags, a JSON field or a box, or after "the answer is"."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
+
+from burnish.scoring.extract.structure import as_text, extract_json
+from burnish.scoring.extract.tokens import plain
+
+T = TypeVar("T")
+
+_THINKING_END = re.compile(r"</think(?:ing)?>", re.I)
+_THINKING_START = re.compile(r"<think(?:ing)?>", re.I)
+_NEW_TURN = re.compile(
+    r"\n[#* ]{0,8}(?:q|question|problem|input|text|user|human|example|exercise)(?: \d+)?\*{0,2}:"
+    r"|<\|(?:im_end|im_start|endoftext|eot_id)\|>",
+    re.I,
+)
+_TAG = re.compile(
+    r"(?P<open><(?:ANS_START|(?:final_)?answer|label|output|result)>)"
+    r"|<ANS_END>|</(?:ANS_START|ANS_END|(?:final_)?answer|label|output|result)>",
+    re.I,
+)
+_BOX_OR_BRACE = re.compile(r"\\(?:boxed|fbox) ?\{|[{}]")
+_PHRASE = re.compile(
+    r"(?<!wrong )(?<!incorrect )(?<!if the )(?<!whether the )(?<!your )"
+    r"\b(?:answer(?: to (?:the|this|your) (?:question|problem))?"
+    r"|(?:correct|best|right|closest) (?:option|choice|label))"
+    r"\*{0,2}(?: (?:is|would be|should be|must be|will be)\b(?!n't| not\b)"
+    r"(?:,? (?:therefore|thus|then|indeed)\b,?)?(?:\*{0,2} ?:)?| ?[:=])"
+    r"|^[#* ]{0,8}(?:final )?(?:answer\*{0,2}$|"
+    r"(?:label|output|result|verdict|category|class|classification|prediction)\*{0,2}:)"
+    r"|^#### (?=[-$]?\d[\d,.]*+ *+$)",
+    re.I | re.M,
+)
+_ALTERNATIVE = re.compile(r"[\s$,]*+(?:or|and|/)?[\s$]*+")
+_WITHDRAWN = re.compile(r"\W*+(?:none|neither|unknown|unclear|impossible|cannot)\b", re.I)
+_EXPLANATION = re.compile(
+    r"(?<=\s)[#*(]{0,4}(?:explanation|reason|reasoning|rationale|justification|note|confidence)"
+    r"\*{0,2}:",
+    re.I,
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s++(?![a-z])|\n")
+_ANSWER_KEYS = ("finalanswer", "answer", "label", "result", "output", "prediction")
+_COMMENT_KEY = re.compile(r"reason|expla|rationale|thought|think|step|analysis|justif|confiden")
+
+
+class Reply(NamedTuple):
+    body: str
+    """What the model wrote for its reader, up to any turn that it went on to invent."""
+    statements: list[str]
+    """The passages that are marked as the answer, the most binding first."""
+
+    def read(self, stated: Callable[[str], Sequence[T]]) -> Sequence[T] | None:
+        """The answers in the most binding statement that has any. None if none of them has."""
+        for statement in self.statements:
+            if (found := stated(statement)) or _WITHDRAWN.match(statement):
+                return found
+        return None
+
+
+def parse_reply(reply: str) -> Reply:
+    body = _first_turn(plain(without_thinking(reply)))
+    return Reply(body, _statements(body))
+
+
+def without_thinking(reply: str) -> str:
+    """The reply after its thinking. Thinking that was cut off leaves nothing."""
+    return _THINKING_START.split(_THINKING_END.split(reply)[-1], maxsplit=1)[0].strip()
+
+
+def without_explanation(text: str) -> str:
+    return _EXPLANATION.split(text.strip(), maxsplit=1)[0].strip()
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
+
+
+def _first_turn(text: str) -> str:
+    """A small model answers, then makes up another question and answers that too."""
+    turn = _NEW_TURN.search(text)
+    if not turn:
+        return text
+    first = text[: turn.start()].strip()
+    is_preamble = first.endswith(":") or first.startswith("#")
+    answered = _statements(first) or (len(first.split()) <= 3 and not is_preamble)
+    return first if answered or turn[0].startswith("<") else text
+
+
+def _statements(text: str) -> list[str]:
+    # A later box or phrase corrects an earlier one.
+    in_prose = sorted([*_joined(text, _boxes(text)), *_phrases(text)], reverse=True)
+    tagged = reversed(_joined(text, _tags(text)))
+    found = [*(each.text for each in tagged), *_fields(text), *(each.text for each in in_prose)]
+    return [statement for each in found if (statement := each.strip())]
+
+
+class _Span(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def _joined(text: str, spans: Iterator[_Span]) -> list[_Span]:
+    """Marked answers that stand side by side are one statement, which names several."""
+    groups: list[list[_Span]] = []
+    for span in spans:
+        if groups and _ALTERNATIVE.fullmatch(text, groups[-1][-1].end, span.start):
+            groups[-1].append(span)
+        elif span.text.strip(". \n"):
+            groups.append([span])
+    return [
+        _Span(group[0].start, group[-1].end, " or ".join(dict.fromkeys(s.text for s in group)))
+        for group in groups
+    ]
+
+
+def _tags(text: str) -> Iterator[_Span]:
+    for tag, following in pairwise([*_TAG.finditer(text), None]):
+        if tag and tag["open"] and not (following and following["open"]):
+            stop, end = following.span() if following else (len(text), len(text))
+            yield _Span(tag.start(), end, text[tag.end() : stop].strip())
+
+
+def _boxes(text: str) -> Iterator[_Span]:
+    box, depth = None, 0
+    for mark in _BOX_OR_BRACE.finditer(text):
+        if len(mark[0]) > 1:
+            box, depth = mark, 1
+        elif box:
+            depth += 1 if mark[0] == "{" else -1
+            if depth == 0:
+                yield _Span(box.start(), mark.end(), text[box.end() : mark.start()])
+                box = None
+
+
+def _phrases(text: str) -> Iterator[_Span]:
+    for phrase, following in pairwise([*_PHRASE.finditer(text), None]):
+        if phrase:
+            end = following.start() if following else len(text)
+            said = text[phrase.end() : end]
+            # Emphasis that began before the phrase closes after it, or after the answer.
+            if said.partition("\n")[0].count("**") % 2:
+                said = said.replace("**", "", 1)
+            yield _Span(phrase.start(), end, without_explanation(said))
+
+
+def _fields(text: str) -> list[str]:
+    """The answer field of a JSON object, or else its only field that is not a comment."""
+    fields = {
+        re.sub(r"[\W_]", "", key.casefold()): value
+        for key, value in (extract_json(text) or {}).items()
+    }
+    named = [key for key in _ANSWER_KEYS if key in fields]
+    others = [key for key in fields if not _COMMENT_KEY.search(key)]
+    chosen = named[:1] or (others if len(others) == 1 else [])
+    return [as_text(fields[key]) for key in chosen]

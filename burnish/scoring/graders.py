@@ -1,0 +1,172 @@
+"""The metrics that compare a reply with one gold answer at a time."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from burnish.scoring import extract
+from burnish.state.errors import InputError
+from burnish.state.example import Example, Grade
+
+Metric = Callable[[str, Example], Grade]
+Grader = Callable[[str, str, Example], Grade]
+"""Grades a reply against one of a row's acceptable answers."""
+
+_TOLERANCE = Fraction(1, 100_000)
+_ARTICLES = ("a", "an", "the")
+_LONGEST_QUOTE = 80
+
+
+def best_over_answers(grader: Grader) -> Metric:
+    def metric(reply: str, example: Example) -> Grade:
+        grades = (grader(reply, gold, example) for gold in example.answers or ("",))
+        return max(grades, key=lambda grade: grade.score)
+
+    return metric
+
+
+def exact(reply: str, gold: str, example: Example) -> Grade:
+    readings = extract.readings(reply)
+    wanted = extract.normalize(gold)
+    # The whole reply comes last, for a gold answer that itself says "Answer:" or is JSON.
+    for reading in (*readings, extract.without_thinking(reply)):
+        if reading and extract.normalize(reading) == wanted:
+            return Grade(score=1, answer=reading)
+    return wrong(readings[-1], gold) if readings[-1] else illegal(reply, "answer")
+
+
+def number(reply: str, gold: str, example: Example) -> Grade:
+    wanted = extract.extract_number(gold)
+    if wanted is None:  # Such as "unanswerable", among numbers.
+        return exact(reply, gold, example)
+    found = extract.extract_number(reply, "\n".join(example.inputs.values()))
+    if found is None:
+        return illegal(reply, "single number as its answer")
+    if abs(found - wanted) <= _TOLERANCE * min(1, abs(wanted)):
+        return Grade(score=1, answer=_decimal(found))
+    return wrong(_decimal(found), _decimal(wanted))
+
+
+def contains(reply: str, gold: str, example: Example) -> Grade:
+    answer = extract.extract_text(reply)
+    if not answer:
+        return illegal(reply, "answer")
+    if extract.affirms(answer, gold):
+        return Grade(score=1, answer=answer)
+    return Grade(score=0, answer=answer, reason=f"The answer does not say {quote(gold)}.")
+
+
+def f1(reply: str, gold: str, example: Example) -> Grade:
+    answer = extract.extract_text(reply)
+    found, wanted = _content_words(answer), _content_words(gold)
+    if not (found and wanted):
+        return exact(reply, gold, example)
+    return _overlap(answer, found, wanted)
+
+
+def same_set(reply: str, gold: str, example: Example) -> Grade:
+    items = extract.extract_items(reply)
+    if not extract.extract_text(reply):
+        return illegal(reply, "list")
+    found, wanted = (
+        Counter(dict.fromkeys(map(extract.normalize, each), 1))
+        for each in (items, extract.extract_items(gold))
+    )
+    return _overlap(", ".join(items), found, wanted)
+
+
+def same_fields(reply: str, gold: str, example: Example) -> Grade:
+    kind = list if gold.lstrip().startswith("[") else dict
+    expected = extract.extract_json(gold, kind)
+    if expected is None:
+        raise InputError(f"The json metric needs JSON answers, and {quote(gold)} is not JSON.")
+    value = extract.extract_json(extract.without_thinking(reply), kind)
+    if value is None:
+        return illegal(reply, "JSON array" if kind is list else "JSON object")
+    found, wanted = dict(_leaves(value)), dict(_leaves(expected))
+    # A field that is null and a field that is left out say the same.
+    paths = [*wanted, *(path for path in found if path not in wanted and found[path] is not None)]
+    faults = [
+        path for path in paths if _comparable(found.get(path)) != _comparable(wanted.get(path))
+    ]
+    return Grade(
+        score=1 - len(faults) / len(paths),
+        answer=json.dumps(value, ensure_ascii=False),
+        reason=f"These fields are wrong, missing or extra: {_some(faults)}." if faults else "",
+    )
+
+
+GRADERS: dict[str, Grader] = {
+    "exact": exact,
+    "number": number,
+    "contains": contains,
+    "f1": f1,
+    "set": same_set,
+    "json": same_fields,
+}
+
+
+def wrong(answer: str, gold: str) -> Grade:
+    return Grade(score=0, answer=answer, reason=f"It gave {quote(answer)}, not {quote(gold)}.")
+
+
+def illegal(reply: str, kind: str) -> Grade:
+    answer = extract.readings(reply)[-1]
+    return Grade(score=0, answer=answer, legal=False, reason=f"The reply gives no {kind}.")
+
+
+def quote(text: str) -> str:
+    line = " ".join(text.split())
+    return repr(line if len(line) <= _LONGEST_QUOTE else line[:_LONGEST_QUOTE] + "…")
+
+
+def _decimal(value: Fraction) -> str:
+    if value.denominator == 1:
+        return str(value)
+    return f"{Decimal(value.numerator) / value.denominator:.15g}"
+
+
+def _content_words(text: str) -> Counter[str]:
+    return Counter(word for word in extract.words(text) if word not in _ARTICLES)
+
+
+def _overlap(answer: str, found: Counter[str], wanted: Counter[str]) -> Grade:
+    """The harmonic mean of precision and recall."""
+    if found == wanted:
+        return Grade(score=1, answer=answer)
+    differences = {"lacks": wanted - found, "adds": found - wanted}
+    faults = " and ".join(f"{verb} {_some(each)}" for verb, each in differences.items() if each)
+    score = 2 * (found & wanted).total() / (found.total() + wanted.total())
+    return Grade(score=score, answer=answer, reason=f"The answer {faults}.")
+
+
+def _some(names: Iterable[str], limit: int = 5) -> str:
+    every = list(names)
+    more = f" and {len(every) - limit} more" if len(every) > limit else ""
+    return ", ".join(map(quote, every[:limit])) + more
+
+
+def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Each field by its path. A list of plain values is one field."""
+    if isinstance(value, dict) and value:
+        for key, each in value.items():
+            yield from _leaves(each, f"{path}.{key}" if path else key)
+    elif isinstance(value, list) and any(isinstance(each, dict) for each in value):
+        for place, each in enumerate(value):
+            yield from _leaves(each, f"{path}[{place}]")
+    else:
+        yield path, value
+
+
+def _comparable(value: Any) -> object:
+    if isinstance(value, list):
+        return [_comparable(each) for each in value]
+    if value is None or value == {}:
+        return None
+    text = str(value)
+    is_code = len(text) > 1 and text[0] == "0" and text[1].isdigit()
+    amount = None if is_code else extract.parse_number(text)
+    return extract.normalize(text) if amount is None else amount
