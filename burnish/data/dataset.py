@@ -1,10 +1,12 @@
 """A task's rows, with its prompt bound to their columns."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from burnish.state.example import Example
+from burnish.state.example import Example, input_key
 from burnish.state.template import Message
 
 
@@ -14,6 +16,33 @@ class Row(NamedTuple):
     inputs: tuple[str, ...]
     answers: tuple[str, ...]
     reasoning: str = ""
+
+
+class Distinct(NamedTuple):
+    """One row for each input, with the answer that its copies give most often."""
+
+    rows: dict[int, Row]
+    """By the hash of the input's key, which is far smaller than the key, in the file's order."""
+    conflicts: list[Row]
+    """Those whose copies disagree."""
+
+    @classmethod
+    def among(cls, rows: Sequence[Row]) -> "Distinct":
+        chosen: dict[int, Row] = {}
+        copies: dict[int, list[Row]] = {}
+        for row in rows:
+            key = hash(input_key(row.inputs))
+            if key in chosen:
+                copies.setdefault(key, [chosen[key]]).append(row)
+            else:
+                chosen[key] = row
+        conflicts = []
+        for key, group in copies.items():
+            if any(row.answers != group[0].answers for row in group):
+                [(usual, _)] = Counter(row.answers for row in group).most_common(1)
+                chosen[key] = next(row for row in group if row.answers == usual)
+                conflicts.append(chosen[key])
+        return cls(chosen, conflicts)
 
 
 @dataclass(frozen=True)
@@ -30,6 +59,20 @@ class Dataset:
     """The user's own test set."""
     notes: list[str]
     """What the user should know: rows left out, conflicting labels and the like."""
+
+    @cached_property
+    def distinct(self) -> Distinct:
+        return Distinct.among(self.rows)
+
+    @cached_property
+    def distinct_test(self) -> Distinct:
+        return Distinct.among(self.test_rows or ())
+
+    @cached_property
+    def available(self) -> list[Row]:
+        """One row for each input that is not in the user's own test set."""
+        tested = self.distinct_test.rows
+        return [row for key, row in self.distinct.rows.items() if key not in tested]
 
     def example(self, row: Row) -> Example:
         inputs = dict(zip(self.inputs, row.inputs, strict=True))

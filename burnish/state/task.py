@@ -25,12 +25,22 @@ class Task(Value):
     """The examples themselves, in place of `data`."""
     test_data: str | list[dict[str, Any]] | None = None
     """Your own test set. Without one, some of the examples are held out."""
-    inputs: list[str] | dict[str, str] | None = None
-    """The input columns, or a column for each variable. Default: the prompt's variables."""
+    encoding: str = "utf-8-sig"
+    """The encoding of the data files."""
+    header: bool | None = None
+    """Whether a table starts with the names of its columns. Default: judged from its first rows."""
+    sheet: str | None = None
+    """The sheet to read, in a workbook that has several tables."""
+    inputs: list[str] | dict[str, str | list[str]] | None = None
+    """The input columns, or each variable's column or options. Default: the prompt's variables."""
     answer: str | None = None
-    """The column of right answers. Inferred when only one column can be meant."""
+    """The column of right answers, or `none`. Inferred when only one column can be meant."""
+    answer_pattern: str | None = None
+    """A regular expression whose group picks the answer out of a longer text."""
+    threshold: float | None = None
+    """Turns a graded answer into a class: 1 from this value up, and 0 below it."""
     reasoning: str | None = None
-    """A column of worked solutions, for examples that show their reasoning."""
+    """A column of worked solutions for examples to show. With `?` after it, it may be absent."""
     label_names: dict[str, str] = {}
     """A name for each coded answer."""
     metric: str = "auto"

@@ -1,0 +1,145 @@
+"""Gold answers in one spelling each."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from burnish.data.cells import as_text, is_flat_list
+from burnish.data.table import Table
+from burnish.state.errors import InputError
+from burnish.state.example import input_key
+from burnish.state.task import Task
+
+Answers = tuple[str, ...]
+
+_MAX_CLASSES = 1_000
+# Three zeros are left alone, because 5.000 is five thousand in much of the world.
+_WHOLE = re.compile(r"(-?\d+)\.(?!000$)0+")
+_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?")
+_FAILED_CELL = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)|NaN|nan")
+_NO_NUMBER = {"na", "n/a", "null", "none", "-", "?"}
+
+
+def read_answers(task: Task, columns: Sequence[tuple[Table, str]]) -> list[list[Answers]]:
+    """Each row's acceptable answers. Tables are read together, so that they spell labels alike."""
+    written = [
+        [_written(cell, task.metric) for cell in table.cells(name)] for table, name in columns
+    ]
+    counts: Counter[Answers] = Counter()
+    for rows in written:
+        counts.update(rows)
+    tally: Counter[str] = Counter()
+    for answers, count in counts.items():
+        for text in answers:
+            tally[text] += count
+
+    def place_of(text: str) -> str:
+        return next(
+            table.where(at)
+            for (table, _), rows in zip(columns, written, strict=True)
+            for at, answers in enumerate(rows)
+            if text in answers
+        )
+
+    steps = _steps(task, tally)
+    decoded: dict[str, str] = {}
+    for text in tally:
+        try:
+            decoded[text] = _through(steps, text)
+        except ValueError as error:
+            raise InputError(f"{place_of(text)}: {error}") from None
+    decoded = _one_spelling_each(decoded, tally)
+    final = {
+        answers: tuple(dict.fromkeys(filter(None, map(decoded.__getitem__, answers))))
+        for answers in counts
+    }
+    return [[final[answers] for answers in rows] for rows in written]
+
+
+def _written(cell: object, metric: str) -> Answers:
+    if not isinstance(cell, list) or not is_flat_list(cell) or metric == "json":
+        return (as_text(cell),)
+    texts = tuple(map(as_text, cell))
+    return (", ".join(texts),) if metric == "set" else texts
+
+
+def _steps(task: Task, texts: Iterable[str]) -> list[Callable[[str], str]]:
+    """What the task asks to be done to an answer. A step returns "" for no answer."""
+    words = (text for text in texts if text and not _NUMBER.fullmatch(text))
+    named = {_code(code) for code in task.label_names}
+    numeric = all(word.casefold() in _NO_NUMBER or _FAILED_CELL.fullmatch(word) for word in words)
+    steps: list[Callable[[str], str]] = [
+        partial(_unless_missing, stand_ins=_NO_NUMBER - named if numeric else set())
+    ]
+    if task.answer_pattern:
+        steps.append(partial(_picked, _compiled(task.answer_pattern)))
+    if task.threshold is not None:
+        steps.append(partial(_side_of, task.threshold))
+    steps.append(_without_point)
+    if task.label_names:
+        names = {_code(name): name for name in task.label_names.values()}
+        names |= {_code(code): name for code, name in task.label_names.items()}
+        steps.append(partial(_name_of, names))
+    return steps
+
+
+def _through(steps: Iterable[Callable[[str], str]], text: str) -> str:
+    for step in steps:
+        text = text and step(text)
+    return text
+
+
+def _unless_missing(text: str, stand_ins: set[str]) -> str:
+    return "" if _FAILED_CELL.fullmatch(text) or text.casefold() in stand_ins else text
+
+
+def _compiled(pattern: str) -> re.Pattern[str]:
+    try:
+        return re.compile(pattern)
+    except re.error as error:
+        raise InputError(f"'answer_pattern' is not a regular expression: {error}.") from None
+
+
+def _picked(pattern: re.Pattern[str], text: str) -> str:
+    matches = list(pattern.finditer(text))
+    if not matches:
+        raise ValueError(f"'answer_pattern' finds nothing in the answer that ends {text[-40:]!r}.")
+    return matches[-1][matches[-1].lastindex or 0].strip()
+
+
+def _side_of(threshold: float, text: str) -> str:
+    if not _NUMBER.fullmatch(text):
+        raise ValueError(f"'threshold' needs a number, and the answer is {text[:40]!r}.")
+    return "1" if float(text.replace(",", ".")) >= threshold else "0"
+
+
+def _without_point(text: str) -> str:
+    whole = _WHOLE.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def _code(text: str) -> str:
+    return input_key([_without_point(text.strip())])
+
+
+def _name_of(names: dict[str, str], text: str) -> str:
+    name = names.get(_code(text))
+    if name is None:
+        raise ValueError(
+            f"'label_names' has no name for the answer {text[:40]!r}. "
+            'Add one, or name it "" to leave such rows out.'
+        )
+    return name
+
+
+def _one_spelling_each(decoded: dict[str, str], tally: Counter[str]) -> dict[str, str]:
+    """Give each class its commonest spelling. Free text keeps its case, which may be the point."""
+    most = min(_MAX_CLASSES, 0.8 * tally.total())
+    classes: dict[str, Counter[str]] = {}
+    for text, answer in decoded.items():
+        classes.setdefault(input_key([answer]), Counter())[answer] += tally[text]
+        if len(classes) > most:
+            return decoded
+    usual = {key: spellings.most_common(1)[0][0] for key, spellings in classes.items()}
+    return {text: usual[input_key([answer])] for text, answer in decoded.items()}

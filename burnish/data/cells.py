@@ -1,0 +1,72 @@
+"""A cell's value as the text that a model reads."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from math import isnan
+from string import ascii_uppercase
+from typing import Any
+
+_LETTERED = re.compile(r"\(?([A-Za-z])[).:]\s*(.*)", re.DOTALL)
+
+
+def as_text(cell: object) -> str:
+    if isinstance(cell, str):
+        if "\n" not in cell:
+            return cell.strip()
+        # The indentation of a first line matters when more lines follow, as in code.
+        return cell.replace("\r\n", "\n").rstrip().lstrip("\n")
+    if cell is None or (isinstance(cell, float) and isnan(cell)):
+        return ""
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e16:
+        return str(int(cell))
+    if isinstance(cell, bool | dict | list):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    return str(cell)
+
+
+def as_input(cell: object, *, options: bool) -> str:
+    """`options` says that a plain list holds things to choose from, not passages to read."""
+    if not isinstance(cell, dict | list):
+        return as_text(cell)
+    if labelled := _labelled(cell):
+        return _listed(labelled)
+    if not is_flat_list(cell):
+        return as_text(cell)
+    texts = [as_text(item) for item in cell]
+    return lettered(texts) if options else "\n".join(texts)
+
+
+def lettered(options: Sequence[str]) -> str:
+    fits = len(options) <= len(ascii_uppercase)
+    labels = ascii_uppercase if fits else map(str, range(1, len(options) + 1))
+    return _listed(dict(zip(labels, options, strict=False)))
+
+
+def is_flat_list(cell: object) -> bool:
+    return isinstance(cell, list) and not any(isinstance(item, dict | list) for item in cell)
+
+
+def _listed(options: Mapping[str, object]) -> str:
+    texts = {label: as_text(option) for label, option in options.items()}
+    return "\n".join(f"{label}. {text}" for label, text in texts.items() if text)
+
+
+def _labelled(cell: dict[str, Any] | list[Any]) -> dict[str, object]:
+    """Options that bring their own labels, in any of the customary shapes."""
+    match cell:
+        case {"label": list(labels), "text": list(texts)}:
+            return dict(zip(map(as_text, labels), texts, strict=False))
+        case dict():
+            return dict(sorted(cell.items())) if _run_from_a(sorted(cell)) else {}
+    if all(isinstance(item, dict) and {"label", "text"} <= item.keys() for item in cell):
+        options = {as_text(item["label"]): item["text"] for item in cell}
+        in_order = _run_from_a(sorted(options)) or all(map(str.isdecimal, options))
+        return options if in_order and len(options) == len(cell) else {}
+    found = [match for item in cell if (match := _LETTERED.fullmatch(as_text(item)))]
+    complete = len(found) == len(cell) and _run_from_a([match[1] for match in found])
+    return {match[1]: match[2] for match in found} if complete else {}
+
+
+def _run_from_a(labels: Sequence[str]) -> bool:
+    return len(labels) > 1 and [*map(str.upper, labels)] == [*ascii_uppercase[: len(labels)]]

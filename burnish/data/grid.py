@@ -1,0 +1,140 @@
+"""Finding the table in a grid of cells: below any title, with or without a header."""
+
+import re
+from array import array
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
+from statistics import mode
+
+from burnish.data.names import by_position, fold, suggests_answer, suggests_input
+from burnish.data.table import SAMPLE_ROWS, Table, require_shape
+from burnish.state.errors import InputError
+
+Line = tuple[int, list[str]]
+"""A row's number in its file, and its cells."""
+
+_MAX_TITLE_ROWS = 10
+_CHUNK_ROWS = 500
+_NUMBER = re.compile(r"[-+$€£]?\d[\d.,:/ -]*%?")
+_SENTENCE = re.compile(r"(\S+\s+){5}|.*\s.*[.?!]$")
+_RULE = re.compile(r"\s*:?[-=]{3,}:?\s*")
+
+
+def from_grid(source: str, lines: Iterable[Line], header: bool | None, unit: str = "line") -> Table:
+    filled = (line for line in lines if "".join(line[1]).strip())
+    head = [line for line in islice(filled, SAMPLE_ROWS) if not all(map(_RULE.fullmatch, line[1]))]
+    if not head:
+        raise InputError(f"{source} is empty.")
+    start = _first_row(head)
+    place, first = head[start]
+    require_shape(source, columns=len(first))
+    if header is None:
+        header = _is_header(first, [cells for _, cells in head[start + 1 :]])
+    titles = first if header else [""] * len(first)
+    width = max(at + 1 for at, cell in enumerate(first) if cell.strip())
+
+    columns: list[list[str]] = [[] for _ in first]
+    places = array("L")
+    body = chain(head[start + header :], filled)
+    while chunk := list(islice(body, _CHUNK_ROWS)):
+        rows = []
+        for at, cells in chunk:
+            # Files that were joined end to end repeat their header.
+            if cells != titles:
+                if len(cells) != len(first):
+                    cells = _fitted(cells, width, len(first), f"{source}, {unit} {at}")
+                rows.append(cells)
+                places.append(at)
+        for column, more in zip(columns, zip(*rows, strict=True), strict=False):
+            column.extend(more)
+        require_shape(source, rows=len(places))
+
+    table = Table(source, _by_name(source, titles, columns), places, unit, named=header)
+    if start:
+        table.notes.append(f"Skipped what stands above {unit} {place} of {source}, as a title.")
+    if not header:
+        table.notes.append(f"{source} has no header row, so its columns go by number.")
+    return table
+
+
+def _first_row(head: Sequence[Line]) -> int:
+    """Where the table starts, below a title or the details of an export."""
+    top = [cells for _, cells in head[:_MAX_TITLE_ROWS]]
+    counts = [sum(bool(cell.strip()) for cell in cells) for _, cells in head]
+    usual = mode(counts)
+    fullest = max(counts[:_MAX_TITLE_ROWS])
+    start = next(
+        (
+            at
+            for at, cells in enumerate(top)
+            if counts[at] >= min(fullest, max(2, usual / 2)) and len(cells) >= usual
+        ),
+        0,
+    )
+    # Details such as "Exported,Monday" can be as wide as the table, but a gap sets them apart.
+    for at in range(start + 1, len(top)):
+        after_gap = head[at][0] > head[at - 1][0] + 1
+        below = [cells for _, cells in head[at + 1 :]]
+        if after_gap and _has_known_name(top[at], below) and not _has_known_name(top[start], below):
+            return at
+    return start
+
+
+def _has_known_name(first: Sequence[str], body: Sequence[list[str]]) -> bool:
+    return any(
+        (suggests_input(cell) or suggests_answer(cell)) and fold(cell) not in below
+        for cell, below in _tops_and_columns(first, body)
+    )
+
+
+def _is_header(first: Sequence[str], body: Sequence[list[str]]) -> bool:
+    """A header differs in kind from the cells below it; a first row of data is one of them."""
+    counted = [str(at) for at in range(len(first))]
+    if _has_known_name(first, body) or first in (counted, ["", *counted[:-1]]):
+        return True
+    stands_out = False
+    for cell, below in _tops_and_columns(first, body):
+        numeric = all(map(_NUMBER.fullmatch, below))
+        if numeric and not _NUMBER.fullmatch(fold(cell)):
+            return True
+        if numeric or fold(cell) in below:
+            return False
+        stands_out |= len(set(below)) <= len(below) / 10
+    return stands_out or not any(_SENTENCE.match(cell.strip()) for cell in first)
+
+
+def _tops_and_columns(
+    first: Sequence[str], body: Sequence[list[str]]
+) -> list[tuple[str, list[str]]]:
+    rows = [cells for cells in body if cells != first]
+    columns = [
+        (top, [fold(cells[at]) for cells in rows if at < len(cells) and cells[at].strip()])
+        for at, top in enumerate(first)
+    ]
+    return [(top, below) for top, below in columns if top.strip() and below]
+
+
+def _fitted(cells: list[str], needed: int, width: int, where: str) -> list[str]:
+    """The row, give or take separators at its end."""
+    if len(cells) < needed or "".join(cells[width:]).strip():
+        raise InputError(
+            f"{where}: expected {needed} cells and found {len(cells)}. "
+            "A cell that holds the separator or a line break needs double quotes around it."
+        )
+    return (cells + [""] * width)[:width]
+
+
+def _by_name(source: str, titles: Sequence[str], columns: list[list[str]]) -> dict[str, list[str]]:
+    named: dict[str, list[str]] = {}
+    for at, (title, cells) in enumerate(zip(titles, columns, strict=True)):
+        name = " ".join(title.split())
+        if name in named:
+            raise InputError(f"{source} has two columns called '{name}'. Rename one.")
+        if name or (any(map(str.strip, cells)) and not _counts_rows(at, titles, cells)):
+            named[name or by_position(at)] = cells
+    return named
+
+
+def _counts_rows(at: int, titles: Sequence[str], cells: Sequence[str]) -> bool:
+    """Whether this is the untitled index that a data frame writes before its columns."""
+    return at == 0 and any(titles) and all(map(str.isdecimal, cells))

@@ -1,0 +1,45 @@
+"""Column names: how they are compared, and what the customary ones suggest."""
+
+import re
+import unicodedata
+
+_INPUT = re.compile(r"(input|text|question|query|prompt|sentence|message|comment|content)\d?")
+_ANSWER = re.compile(
+    r"(gold|expected|correct|final|true|ideal|reference)(answer|label|output|response)?"
+    r"|answers?|answerkey|label|target|output|groundtruth|completion"
+)
+_IDENTIFIER = re.compile(r"(.*[\W_])?(id|idx|index|uuid)|#|no\.?|row|unnamed: \d+", re.IGNORECASE)
+_OPTIONS = re.compile(r"option|choice|candidate|alternative|ending", re.IGNORECASE)
+
+
+def fold(name: str) -> str:
+    """Equal for names that differ only in case, spacing, underscores or hyphens."""
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def variable_for(column: str) -> str:
+    """An identifier that can stand for the column in a template."""
+    if column.isidentifier():
+        return column
+    name = "_".join(re.findall(r"\w+", unicodedata.normalize("NFKC", column).lower()))
+    return next(each for each in (name, f"column_{name}", "column") if each.isidentifier())
+
+
+def by_position(index: int) -> str:
+    return f"column {index + 1}"
+
+
+def suggests_input(name: str) -> bool:
+    return bool(_INPUT.fullmatch(fold(name)))
+
+
+def suggests_answer(name: str) -> bool:
+    return bool(_ANSWER.fullmatch(fold(name)))
+
+
+def suggests_identifier(name: str) -> bool:
+    return bool(_IDENTIFIER.fullmatch(name))
+
+
+def suggests_options(name: str) -> bool:
+    return bool(_OPTIONS.search(name))

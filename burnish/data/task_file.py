@@ -1,0 +1,95 @@
+"""A task's keys, from a YAML file or from Python."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from burnish.data import promptwizard
+from burnish.data.cells import as_text
+from burnish.data.objects import plain_prompt, plain_rows
+from burnish.data.yaml_text import read_yaml
+from burnish.state.errors import InputError
+from burnish.state.task import Task
+
+
+def read_task_file(path: Path) -> tuple[dict[str, Any], list[str]]:
+    """The file's keys with their paths made absolute, and notes. Nothing is validated yet."""
+    written = read_yaml(path)
+    if not isinstance(written, dict):
+        raise InputError(
+            f"{path.name} is not a task file, which has keys such as `prompt:` and `data:`. "
+            "A file of examples goes after --data."
+        )
+    keys = {key: value for key, value in written.items() if value is not None}
+    notes: list[str] = []
+    if promptwizard.is_promptwizard(keys):
+        keys, notes = promptwizard.translate(keys)
+    folder = path.absolute().parent
+    return {key: _anchored(key, value, folder) for key, value in keys.items()}, notes
+
+
+def make_task(keys: Mapping[str, Any]) -> Task:
+    """Validate the keys, after turning objects and shorthands into plain values."""
+    plain = {key: _plain(key, value) for key, value in keys.items() if value is not None}
+    if isinstance(plain.get("data"), list):
+        if "examples" in plain:
+            raise InputError("Give either 'data' or 'examples', not both.")
+        plain["examples"] = plain.pop("data")
+    return Task.parse(plain)
+
+
+def _anchored(key: str, value: Any, folder: Path) -> Any:
+    def absolute(path: str) -> str:
+        return str((folder / Path(path).expanduser()).resolve())
+
+    if not isinstance(value, str):
+        return value
+    if key in ("data", "test_data", "run"):
+        return absolute(value)
+    file, _, function = value.rpartition(":")
+    if key == "metric" and file.endswith(".py"):
+        return f"{absolute(file)}:{function}"
+    is_local_file = value.startswith("local:") and value.lower().endswith(".gguf")
+    if key in ("model", "optimizer", "judge") and is_local_file:
+        return f"local:{absolute(value.removeprefix('local:'))}"
+    return value
+
+
+def _plain(key: str, value: Any) -> Any:
+    match key, value:
+        case _, os.PathLike():
+            return os.fspath(value)
+        case "prompt", _:
+            return plain_prompt(value)
+        case "data" | "test_data", str():
+            return value
+        case "data" | "test_data" | "examples", _:
+            return plain_rows(value, key)
+        case "inputs", Mapping():
+            return {str(variable): _names(columns) for variable, columns in value.items()}
+        case "inputs", list() | tuple():
+            return _names(value)
+        case "inputs", str() | int():
+            return _at_commas(str(value))
+        case "answer" | "reasoning" | "sheet", int():
+            return str(value)
+        case "label_names", Mapping():
+            return {as_text(code): as_text(name) for code, name in value.items()}
+        case "label_names", list() | tuple():
+            return {str(code): as_text(name) for code, name in enumerate(value)}
+        case "keep", str():
+            return [value]
+        case "price", str():
+            if len(prices := _at_commas(value.replace("$", ""))) != 2:
+                raise InputError("'price' is IN,OUT: dollars a million tokens, such as 0.15,0.60.")
+            return prices
+    return value
+
+
+def _names(columns: Any) -> str | list[str]:
+    return [*map(str, columns)] if isinstance(columns, list | tuple) else str(columns)
+
+
+def _at_commas(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]

@@ -1,0 +1,60 @@
+"""Spreadsheets."""
+
+from datetime import datetime, time
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile, is_zipfile
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from burnish.data.cells import as_text
+from burnish.data.files import require_size
+from burnish.data.grid import from_grid
+from burnish.data.names import fold
+from burnish.data.table import Table
+from burnish.state.errors import InputError
+from burnish.state.value import suggest
+
+
+def read_workbook(path: Path, sheet: str | None, header: bool | None) -> Table:
+    try:
+        if is_zipfile(path):
+            with ZipFile(path) as archive:
+                require_size(path, sum(part.file_size for part in archive.infolist()))
+        with CalamineWorkbook.from_path(path) as book:
+            chosen = _named(path, book, sheet) if sheet else _only_table(path, book)
+            rows = chosen.to_python(skip_empty_area=False)
+    except (CalamineError, BadZipFile, OSError) as error:
+        raise InputError(f"{path.name} cannot be read as a workbook: {error}") from None
+    lines = ((at, [_shown(cell) for cell in cells]) for at, cells in enumerate(rows, 1))
+    return from_grid(path.name, lines, header, unit="row")
+
+
+def _named(path: Path, book: CalamineWorkbook, sheet: str) -> CalamineSheet:
+    for name in book.sheet_names:
+        if fold(name) == fold(sheet):
+            return book.get_sheet_by_name(name)
+    raise InputError(f"{path.name} has no sheet '{sheet}'. {suggest(sheet, book.sheet_names)}")
+
+
+def _only_table(path: Path, book: CalamineWorkbook) -> CalamineSheet:
+    visible = [each for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+    sheets = [book.get_sheet_by_name(each.name) for each in visible]
+    filled = [sheet for sheet in sheets if sheet.height]
+    tables = [sheet for sheet in filled if sheet.width > 1 and sheet.height > 1] or filled
+    if not tables:
+        raise InputError(f"{path.name} is empty.")
+    if len(tables) > 1:
+        raise InputError(
+            f"{path.name} has several sheets ({', '.join(sheet.name for sheet in tables)}). "
+            "Name one with `sheet` in the task file, or save it as a file of its own."
+        )
+    return tables[0]
+
+
+def _shown(cell: object) -> str:
+    if isinstance(cell, datetime) and cell.time() == time.min:
+        return str(cell.date())
+    if isinstance(cell, float):
+        # A spreadsheet shows 15 digits, which hides the rounding errors of its formulas.
+        return as_text(float(f"{cell:.15g}"))
+    return cell if isinstance(cell, str) else as_text(cell)
