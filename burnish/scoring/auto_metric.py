@@ -17,9 +17,7 @@ _SAMPLE = 2_000
 _MOST_CLASSES = 150
 _NEARLY_ALL = 0.95
 _MOST_WORDS_OF_A_PHRASE = 4
-_FUNCTION_WORDS = frozenset(
-    ["a", "an", "the", "is", "are", "was", "of", "to", "in", "on", "for", "and", "it", "i", "you"]
-)
+_FUNCTION_WORDS = extract.word_set("a an the is are was of to in on for and it i you")
 _WORKED_SOLUTION = re.compile(r"\n#### ")
 
 

@@ -29,7 +29,7 @@ class Choice:
         label = reader(reply)
         if label is None:
             grade = illegal(reply, f"single one of the allowed answers{_naming(allowed)}")
-            is_unknown_label = not allowed and 0 < len(grade.answer.split()) <= 3
+            is_unknown_label = len(allowed) < 2 and 0 < len(grade.answer.split()) <= 3
             return wrong(grade.answer, example.answer) if is_unknown_label else grade
         if extract.normalize(label) in golds:
             return Grade(score=1, answer=label)

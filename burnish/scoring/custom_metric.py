@@ -31,7 +31,8 @@ def user_metric(function: Callable[..., Any]) -> Metric:
             cause = f"{type(error).__name__}: {error}"
             raise MetricError(f"The metric '{name}' failed {row}. {cause}") from error
         score, reason = _unpack(result)
-        if not isinstance(score, Real | np.bool_) or not 0 <= float(score) <= 1:
+        is_number = isinstance(score, Real | np.bool_)
+        if not is_number or not 0 <= score <= 1:
             raise MetricError(
                 f"The metric '{name}' returned {short_repr(result)} {row}. Return a score from "
                 "0 to 1, a (score, reason) pair, or a dict with 'score' and 'reason'."

@@ -1,6 +1,7 @@
 """The metrics that compare a reply with one gold answer at a time."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
@@ -17,6 +18,7 @@ Grader = Callable[[str, str, Example], Grade]
 
 _TOLERANCE = Fraction(1, 100_000)
 _ARTICLES = ("a", "an", "the")
+_FINAL_AND = re.compile(r"(?:^| )and ")
 _LONGEST_QUOTE = 80
 
 
@@ -45,16 +47,16 @@ def number(reply: str, gold: str, example: Example) -> Grade:
     found = extract.extract_number(reply, "\n".join(example.inputs.values()))
     if found is None:
         return illegal(reply, "single number as its answer")
-    if abs(found - wanted) <= _TOLERANCE * min(1, abs(wanted)):
+    if abs(found - wanted) <= _TOLERANCE * min(Fraction(1), abs(wanted)):
         return Grade(score=1, answer=_decimal(found))
     return wrong(_decimal(found), _decimal(wanted))
 
 
 def contains(reply: str, gold: str, example: Example) -> Grade:
     answer = extract.extract_text(reply)
-    if not answer:
-        return illegal(reply, "answer")
-    if extract.affirms(answer, gold):
+    if not (answer and extract.words(gold)):
+        return exact(reply, gold, example)
+    if extract.affirms(answer, gold) or answer == gold.strip():
         return Grade(score=1, answer=answer)
     return Grade(score=0, answer=answer, reason=f"The answer does not say {quote(gold)}.")
 
@@ -68,14 +70,14 @@ def f1(reply: str, gold: str, example: Example) -> Grade:
 
 
 def same_set(reply: str, gold: str, example: Example) -> Grade:
-    items = extract.extract_items(reply)
     if not extract.extract_text(reply):
         return illegal(reply, "list")
-    found, wanted = (
-        Counter(dict.fromkeys(map(extract.normalize, each), 1))
-        for each in (items, extract.extract_items(gold))
-    )
-    return _overlap(", ".join(items), found, wanted)
+    wanted = dict.fromkeys(map(extract.normalize, extract.extract_items(gold)), 1)
+    items = extract.extract_items(reply)
+    if items and extract.normalize(items[-1]) not in wanted:
+        items[-1:] = [item for item in _FINAL_AND.split(items[-1], maxsplit=1) if item]
+    found = dict.fromkeys(map(extract.normalize, items), 1)
+    return _overlap(", ".join(items), Counter(found), Counter(wanted))
 
 
 def same_fields(reply: str, gold: str, example: Example) -> Grade:
@@ -87,13 +89,11 @@ def same_fields(reply: str, gold: str, example: Example) -> Grade:
     if value is None:
         return illegal(reply, "JSON array" if kind is list else "JSON object")
     found, wanted = dict(_leaves(value)), dict(_leaves(expected))
-    # A field that is null and a field that is left out say the same.
-    paths = [*wanted, *(path for path in found if path not in wanted and found[path] is not None)]
-    faults = [
-        path for path in paths if _comparable(found.get(path)) != _comparable(wanted.get(path))
-    ]
+    # Null fields earn nothing, or an empty object would score well on sparse records.
+    paths = list(wanted | found)
+    faults = [path for path in paths if found.get(path) != wanted.get(path)]
     return Grade(
-        score=1 - len(faults) / len(paths),
+        score=1 - len(faults) / max(len(paths), 1),
         answer=json.dumps(value, ensure_ascii=False),
         reason=f"These fields are wrong, missing or extra: {_some(faults)}." if faults else "",
     )
@@ -149,23 +149,21 @@ def _some(names: Iterable[str], limit: int = 5) -> str:
     return ", ".join(map(quote, every[:limit])) + more
 
 
-def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
-    """Each field by its path. A list of plain values is one field."""
-    if isinstance(value, dict) and value:
+def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, object]]:
+    """Each field that is not null, by its path. A list of plain values is one field."""
+    if isinstance(value, dict):
         for key, each in value.items():
             yield from _leaves(each, f"{path}.{key}" if path else key)
     elif isinstance(value, list) and any(isinstance(each, dict) for each in value):
         for place, each in enumerate(value):
             yield from _leaves(each, f"{path}[{place}]")
-    else:
-        yield path, value
+    elif value is not None:
+        yield path or "[]", _comparable(value)
 
 
 def _comparable(value: Any) -> object:
     if isinstance(value, list):
         return [_comparable(each) for each in value]
-    if value is None or value == {}:
-        return None
     text = str(value)
     is_code = len(text) > 1 and text[0] == "0" and text[1].isdigit()
     amount = None if is_code else extract.parse_number(text)

@@ -5,12 +5,13 @@ there. Time is linear in the reply's length, whatever the reply holds.
 """
 
 from burnish.scoring.extract.label import LabelReader, affirms
-from burnish.scoring.extract.number import extract_number, parse_number
+from burnish.scoring.extract.number import extract_number
+from burnish.scoring.extract.numerals import parse_number
 from burnish.scoring.extract.options import lettered_options, option_letter
-from burnish.scoring.extract.statements import without_thinking
+from burnish.scoring.extract.prose import without_thinking
 from burnish.scoring.extract.structure import extract_json
 from burnish.scoring.extract.text import extract_items, extract_text, readings
-from burnish.scoring.extract.tokens import normalize, words
+from burnish.scoring.extract.tokens import normalize, word_set, words
 
 __all__ = [
     "LabelReader",
@@ -25,5 +26,6 @@ __all__ = [
     "parse_number",
     "readings",
     "without_thinking",
+    "word_set",
     "words",
 ]

@@ -5,43 +5,33 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from burnish.scoring.extract.mentions import Mention, Names
-from burnish.scoring.extract.statements import parse_reply, sentences, without_explanation
-from burnish.scoring.extract.text import extract_text
-from burnish.scoring.extract.tokens import normalize
+from burnish.scoring.extract.prose import (
+    first_sentence,
+    is_unfinished,
+    sentences,
+    without_explanation,
+    without_step_numbers,
+)
+from burnish.scoring.extract.statements import parse_reply
+from burnish.scoring.extract.tokens import is_word, normalize, word_set
 
 _CONCLUSION = re.compile(
     r"\W*+(?:so|therefore|thus|hence|overall|in conclusion|actually|wait|on second thought)\b", re.I
 )
-_LIST_MARKS = frozenset(
-    [
-        ",",
-        "/",
-        "|",
-        ";",
-        "&",
-        "(",
-        ")",
-        "[",
-        "]",
-        "-",
-        "or",
-        "and",
-        "maybe",
-        "possibly",
-        "perhaps",
-        "option",
-    ]
-) | {"\n"}
+_LIST_MARKS = word_set(", / | ; & ( ) [ ] - or and maybe possibly perhaps option") | {"\n"}
+_MOST_WORDS_OF_A_DIRECT_ANSWER = 40
+_MOST_WORDS_OF_A_CLOSING_LINE = 12
 
 
 class LabelReader:
     def __init__(self, labels: Mapping[str, str], *, complete: bool = True) -> None:
-        """`labels` gives the label that each name stands for.
+        """`labels` gives the label that each name stands for. The first of equal names wins.
 
         Unless they are `complete`, a passing mention counts for nothing, because the reply may
         well have chosen a label that is not known here.
         """
-        self._whole = {normalize(name): label for name, label in reversed(list(labels.items()))}
+        self._whole = {normalize(name): labels[name] for name in reversed(list(labels))}
+        self._whole.pop("", None)
         self._names = Names(labels)
         self._complete = complete
 
@@ -53,22 +43,35 @@ class LabelReader:
         found = parsed.read(self._stated)
         if found is None:
             # `Answer: refunds` names a label that does not exist, whatever the prose mentions.
-            invented = parsed.statements and len(extract_text(reply).split()) <= 2
+            invented = any(len(each.split()) <= 2 for each in parsed.statements[:1])
             found = [] if invented else self._unmarked(parsed.body)
         return found[0] if len(set(found)) == 1 else None
 
     def _stated(self, statement: str) -> list[str]:
         if label := self._whole.get(normalize(statement)):
             return [label]
-        first = next(iter(sentences(statement)), "")
-        return self._opening(statement, marked=True) or self._named(first)
+        return self._opening(without_step_numbers(statement), marked=True) or self._direct(
+            statement
+        )
 
     def _unmarked(self, body: str) -> list[str]:
-        answer = without_explanation(body)
-        for sentence in reversed(sentences(answer)[1:]):
-            if _CONCLUSION.match(sentence) and (found := self._named(sentence, asserted=True)):
-                return found
-        return self._opening(answer) or self._named(answer) or self._named(body, asserted=True)
+        answer = without_step_numbers(without_explanation(body))
+        first, *rest = sentences(answer) or [""]
+        last = "".join(rest[-1:])
+        # What is claimed midway through working that never ends is not an answer.
+        if is_unfinished(answer):
+            closing = last if len(last.split()) <= _MOST_WORDS_OF_A_CLOSING_LINE else ""
+            claims = self._claimed(f"{first}\n{closing}")
+            return self._opening(answer) or claims or self._direct(answer)
+        conclusions = "\n".join(filter(_CONCLUSION.match, rest[-2:]))
+        return (
+            self._claimed(conclusions)
+            or self._opening(answer)
+            or self._claimed(answer)
+            or self._direct(answer)
+            or self._direct(last)
+            or self._claimed("" if is_unfinished(body) else body)
+        )
 
     def _opening(self, text: str, *, marked: bool = False) -> list[str]:
         """The label that the text starts with, and any that are listed along with it."""
@@ -76,9 +79,9 @@ class LabelReader:
         if not mentions:
             return []
         first, *others = mentions
-        leads = first.start < len(first.before) and "\n" not in first.before[1:]
-        bare = first.start == 0 and marked and not first.everyday
-        if not (leads and (first.heads_line or bare)) or first.denied or first.doubted:
+        on_first_line = first.start < len(first.before) and "\n" not in first.before[1:]
+        leads = first.heads_line or (marked and first.start == 0 and not first.everyday)
+        if not (on_first_line and leads and first.affirmed):
             return []
         listed = [first]
         for previous, mention in pairwise(mentions):
@@ -90,35 +93,56 @@ class LabelReader:
             listed += [mention for mention in others if mention.heads_line]
         return [mention.label for mention in listed]
 
-    def _named(self, text: str, *, asserted: bool = False) -> list[str]:
-        """The labels that prose asserts or, failing that, the ones that it mentions."""
+    def _claimed(self, text: str) -> list[str]:
+        """The labels that prose asserts. To negate `spam` is to assert `not spam`."""
+        claims = []
+        for mention in self._unlisted(text):
+            if mention.affirmed and mention.asserted:
+                claims.append(mention.label)
+            elif mention.negated and (opposite := self._names.opposite(mention.label)):
+                claims.append(opposite)
+        return claims
+
+    def _direct(self, text: str) -> list[str]:
+        """The labels that a short first sentence claims or, failing that, merely mentions."""
+        sentence = first_sentence(text)
+        claims = self._claimed(sentence)
+        if claims or not self._complete or len(sentence.split()) > _MOST_WORDS_OF_A_DIRECT_ANSWER:
+            return claims
+        # A rival that heads a later line makes the first one an item of a list.
+        rivals = [each for each in self._names.find(text) if each.heads_line and not each.everyday]
+        named = [each for each in self._unlisted(sentence) if each.affirmed and not each.everyday]
+        return [each.label for each in named + rivals] if named else []
+
+    def _unlisted(self, text: str) -> list[Mention]:
+        """The mentions that are neither in doubt nor part of a list of labels."""
         mentions = list(self._names.find(text))
         listed = {
             each.start
-            for pair in pairwise(mentions)
-            if _side_by_side(*pair) and pair[0].label != pair[1].label
-            for each in pair
+            for first, second in pairwise(mentions)
+            if first.label != second.label and _side_by_side(first, second)
+            for each in (first, second)
         }
-        claims, passing = [], []
-        for mention in mentions:
-            label = self._names.opposite(mention) if mention.denied else mention.label
-            if label is None or mention.doubted or mention.start in listed:
-                continue
-            if mention.asserted or mention.denied:
-                claims.append(label)
-            elif self._complete and not mention.everyday:
-                passing.append(label)
-        return claims if claims or asserted else passing
+        return [each for each in mentions if not (each.doubted or each.start in listed)]
 
 
 def affirms(text: str, phrase: str) -> bool:
-    """Whether the text holds the phrase as whole words, other than to deny it."""
-    return any(not mention.denied for mention in Names({phrase: phrase}).find(text))
+    """Whether the text holds the phrase as whole words, other than to negate it."""
+    return any(not mention.negated for mention in Names({phrase: phrase}).find(text))
 
 
 def _side_by_side(first: Mention, second: Mention) -> bool:
     """Whether nothing but the marks of a list stands between two names."""
-    gap = second.start - first.end
-    return (
-        gap < len(first.after) and _LIST_MARKS.issuperset(first.after[:gap]) and not second.denied
-    )
+    if second.start - first.end >= len(first.after) or second.rejected:
+        return False
+    gap = " ".join(first.after[: second.start - first.end])
+    if first.everyday and gap in (".", ":"):  # `B. Lyon`, where Lyon is option A.
+        return not second.everyday
+    # After a blank line, a label with more on its line starts an explanation.
+    if gap.startswith("\n \n") and any(map(is_word, _rest_of_line(second))):
+        return False
+    return _LIST_MARKS.issuperset(gap.split())
+
+
+def _rest_of_line(mention: Mention) -> tuple[str, ...]:
+    return mention.after[: (*mention.after, "\n").index("\n")]

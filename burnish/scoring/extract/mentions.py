@@ -1,157 +1,158 @@
 """Where a text names a label, and what the words around the name make of it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from burnish.scoring.extract.tokens import is_word, tokens, unwrap
+from burnish.scoring.extract.tokens import is_word, tokens, unwrap, word_set
 
-
-def _set(names: str) -> frozenset[str]:
-    return frozenset(names.split())
-
-
-_DECORATION = _set("* _ ` \" ' $ \\")
-_CLAUSE_ENDS = _set(". , ; : ! ? ( ) but however so because") | {"\n"}
-_NEGATIONS = _set("not no non never neither nor cannot without than instead unlikely hardly")
-_DOUBTS = _set("if whether either")
-_ARTICLES = _set("a an the")
-_HEADINGS = _set("option choice letter label class category")
-_LINKS = _set("is are was be as to it's that's : > choose pick select say")
-_FILLERS = _ARTICLES | _HEADINGS | _set("( [ clearly mostly likely most probably therefore")
-_REASONS = _set("because since as is")
-_REJECTIONS = _set("not wrong incorrect")
-# As labels these are also everyday words, so they count only where they stand apart.
-_EVERYDAY = _set("no yes maybe other none")
-_REACH = 6
+_DECORATION = word_set("* _ ` \" ' $ \\")
+_CLAUSE_ENDS = word_set(". , ; : ! ? ) - \u2014 but however so because") | {"\n"}
+_NEGATIONS = word_set("not no non never neither nor cannot without than instead hardly") | word_set(
+    "不 非 没"
+)
+_DOUBTS = word_set("if whether either unless sure certain unsure unclear unlikely doubt")
+_ARTICLES = word_set("a an the")
+_HEADINGS = word_set("option choice letter label class category")
+_LINKS = word_set("is are was be as to about it's that's : > choose pick select say")
+_FILLERS = _ARTICLES | _HEADINGS | word_set("( [ clearly mostly likely most probably therefore")
+_SEQUELS = word_set("because since as is it it's they this that there i we he she the")
+_REJECTIONS = word_set("not wrong incorrect")
+_APPROVALS = word_set("correct right best")
+_EVERYDAY = word_set("no yes maybe other none")
+_REACH = 12
 
 
 @dataclass(frozen=True)
 class Mention:
     label: str
-    before: list[str]
+    name: tuple[str, ...]
+    """The tokens that named it. These and the ones around them are in lower case."""
+    before: tuple[str, ...]
     """The nearest tokens, in reading order. Each end of the text counts as a line end."""
-    after: list[str]
+    after: tuple[str, ...]
     start: int
-    end: int
-    everyday: bool
-    """Whether the name is a letter, a number or a word that prose is full of."""
 
     @property
-    def clause(self) -> list[str]:
-        """The words that lead up to the name."""
-        ends = [place for place, token in enumerate(self.before) if token in _CLAUSE_ENDS - {"("}]
-        return self.before[ends[-1] + 1 :] if ends else self.before
+    def end(self) -> int:
+        return self.start + len(self.name)
 
     @property
-    def denied(self) -> bool:
-        predicate = [token for token in self.after if token not in (")", "]")][:2]
-        return any(map(_is_negation, [*self.clause, *predicate[:1]])) or (
-            predicate[0] in ("is", "does", ":")
-            and not _REJECTIONS.isdisjoint(predicate)
-            and not self.everyday_answer
+    def everyday(self) -> bool:
+        """Whether the name is a letter, a number or a word that prose is full of."""
+        first, *rest = self.name
+        return not rest and (first in _EVERYDAY or _is_letter(first) or first[-1].isdigit())
+
+    @property
+    def negated(self) -> bool:
+        """As in `this is not spam`."""
+        return any(token in _NEGATIONS or token.endswith("n't") for token in self._clause)
+
+    @property
+    def rejected(self) -> bool:
+        """As in `B is wrong`."""
+        verb, *rest = self._predicate
+        return verb in ("isn't", "doesn't") or (
+            verb in ("is", "does") and not _REJECTIONS.isdisjoint(rest)
         )
 
     @property
-    def everyday_answer(self) -> bool:
-        """In `No: not at all`, the second negation supports the first."""
-        return self.everyday and self.after[0] == ":" and len(self.label) > 1
-
-    @property
     def doubted(self) -> bool:
-        beside = {self.before[-1], self.after[0]}
-        return bool(_DOUBTS.intersection(self.clause) or beside & {"or", "/"}) or "?" in beside - {
-            self.before[-1]
-        }
+        """As in `if it is spam`, `spam or ham` and `spam?`."""
+        return (
+            not _DOUBTS.isdisjoint(self._clause)
+            or self.before[-1] in ("or", "/")
+            or self._predicate[0] in ("or", "/", "?")
+        )
 
     @property
-    def stands_apart(self) -> bool:
-        return not is_word(self.after[0]) or self.after[0] in _REASONS
+    def affirmed(self) -> bool:
+        return not (self.negated or self.rejected or self.doubted)
+
+    @property
+    def asserted(self) -> bool:
+        """As in `this is spam`, `queue: billing` and `B is correct`."""
+        verb, *rest = self._predicate
+        if verb == "is" and not _APPROVALS.isdisjoint(rest):
+            return True
+        lead = [token for token in self.before if token not in _FILLERS]
+        return not _LINKS.isdisjoint(lead[-1:]) and self._stands_apart
 
     @property
     def heads_line(self) -> bool:
         lead = [each for each in self.before if each == "\n" or is_word(each)]
-        lead = [each for each in lead if each not in _HEADINGS]
-        return lead[-1:] == ["\n"] and self.stands_apart
+        return [each for each in lead if each not in _HEADINGS][-1:] == ["\n"] and (
+            self._stands_apart or _is_letter(" ".join(self.name))
+        )
 
     @property
-    def asserted(self) -> bool:
-        """As in `this is spam`, `queue: billing` or `B is correct`."""
-        lead = [token for token in self.before if token not in _FILLERS]
-        predicate = [token for token in self.after if token not in _ARTICLES and token != ")"]
-        if predicate[:1] == ["is"] and predicate[1:2] in (["correct"], ["right"], ["best"]):
-            return True
-        return bool(lead) and lead[-1] in _LINKS and self.stands_apart
+    def _stands_apart(self) -> bool:
+        return not is_word(self.after[0]) or self.after[0] in _SEQUELS
+
+    @property
+    def _clause(self) -> Sequence[str]:
+        ends = [place for place, token in enumerate(self.before) if token in _CLAUSE_ENDS]
+        return self.before[ends[-1] + 1 :] if ends else self.before
+
+    @property
+    def _predicate(self) -> Sequence[str]:
+        rest = [token for token in self.after if token not in (")", "]", *_ARTICLES)]
+        return rest[:2] or ["\n"]
 
 
 class Names:
     """Finds names in text: whole words only, the longest first, singular or plural."""
 
     def __init__(self, labels: Mapping[str, str]) -> None:
-        """`labels` gives the label that each name stands for."""
+        """`labels` gives the label that each name stands for. The first of equal names wins."""
         self._labels: dict[tuple[str, ...], str] = {}
-        spelled = [(_folded(_undecorated(unwrap(name))), label) for name, label in labels.items()]
-        for key, label in spelled:
-            if key:
+        for name, label in labels.items():
+            if key := _key(name):
                 self._labels.setdefault(key, label)
-        for key, label in list(self._labels.items()):
-            if len(key[-1]) > 3 and key[-1].isalpha():
-                other = key[-1].removesuffix("s") if key[-1].endswith("s") else key[-1] + "s"
-                self._labels.setdefault((*key[:-1], other), label)
-        self._lengths: dict[str, list[int]] = {}
-        for key in sorted(self._labels, key=len, reverse=True):
-            if len(key) not in self._lengths.setdefault(key[0], []):
-                self._lengths[key[0]].append(len(key))
+        for (*start, last), label in list(self._labels.items()):
+            if len(last) > 3 and last.isalpha():
+                other_number = last[:-1] if last.endswith("s") else last + "s"
+                self._labels.setdefault((*start, other_number), label)
+        self._lengths: dict[str, set[int]] = {}
+        for key in self._labels:
+            self._lengths.setdefault(key[0], set()).add(len(key))
 
-    def opposite(self, mention: Mention) -> str | None:
+    def opposite(self, label: str) -> str | None:
         """`not spam`, if that is a label, for `spam`."""
-        name = _folded(_undecorated(mention.label))
-        keys = [(no, *article, *name) for no in ("not", "non", "no") for article in ([], ["a"])]
+        keys = [_key(f"{no} {label}") for no in ("not", "not a", "non", "no")]
         return next((self._labels[key] for key in keys if key in self._labels), None)
 
     def find(self, text: str) -> Iterator[Mention]:
         written = ["\n", *_undecorated(text), "\n"]
-        folded = _folded(written)
+        folded = tuple(token.casefold() for token in written)
         start = 1
         while start < len(folded) - 1:
-            keys = (folded[start : start + size] for size in self._lengths.get(folded[start], ()))
-            key = next((key for key in keys if key in self._labels), ())
-            end = start + max(len(key), 1)
-            if key and not _is_stray_letter(written, start, end):
-                yield Mention(
-                    self._labels[key],
-                    before=list(folded[max(0, start - _REACH) : start]),
-                    after=list(folded[end : end + _REACH]),
-                    start=start - 1,
-                    end=end - 1,
-                    everyday=len(key) == 1 and _is_everyday(key[0]),
-                )
+            sizes = sorted(self._lengths.get(folded[start], ()), reverse=True)
+            names = (folded[start : start + size] for size in sizes)
+            name = next((each for each in names if each in self._labels), ())
+            end = start + max(len(name), 1)
+            if name and not (len(name) == 1 and _is_stray_letter(*written[start : end + 2])):
+                before, after = folded[max(0, start - _REACH) : start], folded[end : end + _REACH]
+                yield Mention(self._labels[name], name, before, after, start - 1)
             start = end
+
+
+def _key(name: str) -> tuple[str, ...]:
+    return tuple(token.casefold() for token in _undecorated(unwrap(name)) if token != "\n")
 
 
 def _undecorated(text: str) -> list[str]:
     return [token for token in tokens(text) if token not in _DECORATION]
 
 
-def _folded(written: list[str]) -> tuple[str, ...]:
-    return tuple(token.casefold() for token in written)
+def _is_letter(token: str) -> bool:
+    return len(token) == 1 and token.isascii() and token.isalpha()
 
 
-def _is_negation(token: str) -> bool:
-    return token in _NEGATIONS or token.endswith("n't")
-
-
-def _is_everyday(name: str) -> bool:
-    return name in _EVERYDAY or (len(name) == 1 and name.isascii()) or name[-1].isdigit()
-
-
-def _is_stray_letter(written: list[str], start: int, end: int) -> bool:
-    """The article in `a cat`, the pronoun in `I think`, or a part of `e.g.`."""
-    name, following = written[start], written[end]
-    if end - start > 1 or len(name) > 1 or not (name.isascii() and name.isalpha()):
+def _is_stray_letter(token: str, following: str, beyond: str = "") -> bool:
+    """The article in `a cat`, the pronoun in `I think`, a variable, or a part of `e.g.`."""
+    if not _is_letter(token):
         return False
-    if following.isalnum():
-        return following not in _REASONS | {"or", "and"} and (name.islower() or name in "AI")
-    next_letter = written[end + 1] if end + 1 < len(written) else ""
-    return following == "=" or (
-        following == "." and len(next_letter) == 1 and next_letter.islower()
-    )
+    if is_word(following):
+        is_joined = following in ("because", "since", "as", "is", "or", "and")
+        return not is_joined and (token.islower() or token in "AI")
+    return following in "=+^" or (following == "." and _is_letter(beyond) and beyond.islower())

@@ -2,21 +2,24 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple, TypeVar
 
+from burnish.scoring.extract.prose import unfenced, without_explanation, without_thinking
 from burnish.scoring.extract.structure import as_text, extract_json
 from burnish.scoring.extract.tokens import plain
 
 T = TypeVar("T")
 
-_THINKING_END = re.compile(r"</think(?:ing)?>", re.I)
-_THINKING_START = re.compile(r"<think(?:ing)?>", re.I)
+_END_OF_TURN = re.compile(r"<\|(?:im_end|im_start|endoftext|eot_id)\|>")
 _NEW_TURN = re.compile(
-    r"\n[#* ]{0,8}(?:q|question|problem|input|text|user|human|example|exercise)(?: \d+)?\*{0,2}:"
-    r"|<\|(?:im_end|im_start|endoftext|eot_id)\|>",
+    r"\n[#* ]{0,8}(?P<heading>"
+    r"(?:q|question|problem|input|user|human|example|exercise)(?: \d++)?(?=\*{0,2}:)"
+    r"|(?<=\n\n)(?!answer)\w++(?=: (?:[^\n]*+\n){1,3}(?:answer|label|output):))",
     re.I,
 )
+_PREAMBLE = re.compile(r"#|(?:sure|ok|okay|certainly|of course|let's|here)\b", re.I)
+_TURNS_CONSIDERED = 3
 _TAG = re.compile(
     r"(?P<open><(?:ANS_START|(?:final_)?answer|label|output|result)>)"
     r"|<ANS_END>|</(?:ANS_START|ANS_END|(?:final_)?answer|label|output|result)>",
@@ -24,7 +27,7 @@ _TAG = re.compile(
 )
 _BOX_OR_BRACE = re.compile(r"\\(?:boxed|fbox) ?\{|[{}]")
 _PHRASE = re.compile(
-    r"(?<!wrong )(?<!incorrect )(?<!if the )(?<!whether the )(?<!your )"
+    r"(?<!wrong )(?<!incorrect )(?<!if the )(?<!whether the )(?<!your )(?<!this )"
     r"\b(?:answer(?: to (?:the|this|your) (?:question|problem))?"
     r"|(?:correct|best|right|closest) (?:option|choice|label))"
     r"\*{0,2}(?: (?:is|would be|should be|must be|will be)\b(?!n't| not\b)"
@@ -36,14 +39,10 @@ _PHRASE = re.compile(
 )
 _ALTERNATIVE = re.compile(r"[\s$,]*+(?:or|and|/)?[\s$]*+")
 _WITHDRAWN = re.compile(r"\W*+(?:none|neither|unknown|unclear|impossible|cannot)\b", re.I)
-_EXPLANATION = re.compile(
-    r"(?<=\s)[#*(]{0,4}(?:explanation|reason|reasoning|rationale|justification|note|confidence)"
-    r"\*{0,2}:",
-    re.I,
-)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s++(?![a-z])|\n")
 _ANSWER_KEYS = ("finalanswer", "answer", "label", "result", "output", "prediction")
-_COMMENT_KEY = re.compile(r"reason|expla|rationale|thought|think|step|analysis|justif|confiden")
+_COMMENT = re.compile(
+    r"reason|expla|rationale|thought|think|step|analy|justif|confiden|solution|correct", re.I
+)
 
 
 class Reply(NamedTuple):
@@ -61,32 +60,19 @@ class Reply(NamedTuple):
 
 
 def parse_reply(reply: str) -> Reply:
-    body = _first_turn(plain(without_thinking(reply)))
-    return Reply(body, _statements(body))
-
-
-def without_thinking(reply: str) -> str:
-    """The reply after its thinking. Thinking that was cut off leaves nothing."""
-    return _THINKING_START.split(_THINKING_END.split(reply)[-1], maxsplit=1)[0].strip()
-
-
-def without_explanation(text: str) -> str:
-    return _EXPLANATION.split(text.strip(), maxsplit=1)[0].strip()
-
-
-def sentences(text: str) -> list[str]:
-    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
+    body = _first_turn(plain(_END_OF_TURN.split(without_thinking(reply), maxsplit=1)[0]))
+    return Reply(unfenced(body), _statements(body))
 
 
 def _first_turn(text: str) -> str:
     """A small model answers, then makes up another question and answers that too."""
-    turn = _NEW_TURN.search(text)
-    if not turn:
-        return text
-    first = text[: turn.start()].strip()
-    is_preamble = first.endswith(":") or first.startswith("#")
-    answered = _statements(first) or (len(first.split()) <= 3 and not is_preamble)
-    return first if answered or turn[0].startswith("<") else text
+    turns = (turn for turn in _NEW_TURN.finditer(text) if not _COMMENT.search(turn["heading"]))
+    for turn in islice(turns, _TURNS_CONSIDERED):
+        before = text[: turn.start()].strip()
+        is_bare_answer = len(before.split()) <= 3 and ":" not in before
+        if _statements(before) or (is_bare_answer and not _PREAMBLE.match(before)):
+            return before
+    return text
 
 
 def _statements(text: str) -> list[str]:
@@ -154,6 +140,6 @@ def _fields(text: str) -> list[str]:
         for key, value in (extract_json(text) or {}).items()
     }
     named = [key for key in _ANSWER_KEYS if key in fields]
-    others = [key for key in fields if not _COMMENT_KEY.search(key)]
+    others = [key for key in fields if not _COMMENT.search(key)]
     chosen = named[:1] or (others if len(others) == 1 else [])
     return [as_text(fields[key]) for key in chosen]

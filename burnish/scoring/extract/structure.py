@@ -12,7 +12,7 @@ _LONGEST_REPAIR = 8_000
 _DEEPEST = 50
 
 _OBJECT_START = r"""\{\s*+(?:["'][^"'\n]{1,80}+["']|[^\W\d]\w{0,80}+)\s*+:"""
-_START = {
+_START: dict[type, re.Pattern[str]] = {
     dict: re.compile(rf"(?<![\w\\]){_OBJECT_START}|(?<![\w\\])\{{\s*+\}}"),
     list: re.compile(r"""(?<![\w\\])\[\s*+[-\d"'{\[\]]"""),
 }

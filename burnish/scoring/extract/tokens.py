@@ -30,6 +30,10 @@ def tokens(text: str) -> list[str]:
     ]
 
 
+def word_set(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
 def is_word(token: str) -> bool:
     return any(map(str.isalnum, token))
 

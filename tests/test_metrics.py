@@ -1,0 +1,232 @@
+"""How the metrics score, how a user's function becomes one, and what `auto` chooses."""
+
+import json
+from random import Random
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from burnish.scoring.metrics import choose_metric, find_labels, load_metric, user_metric
+from burnish.state.errors import InputError, MetricError
+from burnish.state.example import Example
+
+
+def row(*answers):
+    return Example(inputs={"ticket": "My parcel is late"}, answers=answers)
+
+
+def rows(golds):
+    return [(str(gold),) for gold in golds]
+
+
+@pytest.mark.parametrize(
+    ("metric", "reply", "gold", "score"),
+    [
+        ("number", "51", "51.0", 1),
+        ("number", "1200", "Half of 2,400 is <<2400/2=1200>>1,200.\n#### 1,200", 1),
+        ("number", "1/3", "0.333333", 1),
+        ("number", "3.5", "3,5", 1),
+        ("number", "0.254", "0.25", 0),
+        ("number", "1000000001", "1000000000", 0),
+        ("number", "0.000002", "0.000001", 0),
+        ("number", "Unanswerable.", "unanswerable", 1),
+        ("contains", "A good synonym is 'large'.", "Large", 1),
+        ("contains", "It was enlarged.", "large", 0),
+        ("contains", "It is not large.", "large", 0),
+        ("contains", "<think>large?</think>small", "large", 0),
+        ("contains", "It costs 150.", "15", 0),
+        ("f1", "The Eiffel Tower!", "eiffel tower", 1),
+        ("f1", "red brick wall here", "red wall", 2 / 3),
+        ("f1", "red red red", "red wall", 0.4),
+        ("f1", "blue", "red wall", 0),
+        ("set", "Dog, cat and owl.", "cat, owl, dog", 1),
+        ("set", "Here they are:\n- cat\n- **dog**\n\nHope this helps!", "dog; cat", 1),
+        ("set", "1. cat\n2. dog\n3. dog", '["dog", "cat"]', 1),
+        ("set", '```json\n["cat", "dog"]\n```', "cat, dog", 1),
+        ("set", '{"animals": ["cat", "dog"]}', "cat, dog", 1),
+        ("set", "salt and pepper, oil", "oil, salt and pepper", 1),
+        ("set", "cat, dog, owl, elk", "cat, dog", 2 / 3),
+        ("set", "[]", "[]", 1),
+        ("set", "cat", "[]", 0),
+        ("json", 'Sure!\n```json\n{"n": "1,000", "s": "OSLO"}\n```', '{"s": "Oslo", "n": 1000}', 1),
+        ("json", "{'a': 1, 'b': True,", '{"a": 1, "b": true}', 1),
+        ("json", '{"a": {"x": 1, "y": 0}}', '{"a": {"x": 1, "y": 2}}', 0.5),
+        ("json", '{"a": 1, "invented": 2}', '{"a": 1}', 0.5),
+        ("json", '{"a": 1}', '{"a": 1, "b": null}', 1),
+        ("json", '{"other": null}', '{"a": 1, "b": null, "c": null}', 0),
+        ("json", '{"a": 1}', '{"a": true}', 0),
+        ("json", '{"zip": 1234}', '{"zip": "01234"}', 0),
+        ("json", '{"a": [2, 1]}', '{"a": [1, 2]}', 0),
+        ("json", '[{"a": 1}, {"a": 3}]', '[{"a": 1}, {"a": 2}]', 0.5),
+        ("json", '{"s": "a } b"}', '{"s": "a } b"}', 1),
+        ("json", "{}", '{"a": 1}', 0),
+        ("json", "a is 1", '{"a": 1}', 0),
+    ],
+)
+def test_scores(metric, reply, gold, score):
+    grade = load_metric(metric, None)(reply, row(gold))
+    assert grade.score == pytest.approx(score)
+    assert bool(grade.reason) == (score < 1)
+
+
+@pytest.mark.parametrize("metric", ["exact", "choice", "contains", "f1", "set"])
+def test_any_acceptable_answer_counts(metric):
+    assert load_metric(metric, None)("NYC", row("New York", "NYC")).score == 1
+
+
+@settings(derandomize=True, deadline=None, max_examples=80, database=None)
+@given(st.text(st.characters(categories=["L", "N", "P", "S", "Zs"]), min_size=1).filter(str.strip))
+def test_the_gold_answer_itself_scores_in_full(gold):
+    for name in ("exact", "choice", "number", "contains", "f1", "set"):
+        assert load_metric(name, (gold, "zzz"))(gold, row(gold)).score == 1
+    record = json.dumps({"field": gold})
+    assert load_metric("json", None)(record, row(record)).score == 1
+
+
+@pytest.mark.parametrize("name", ["choice", "balanced_accuracy"])
+def test_a_wrong_label_is_told_apart_from_an_illegal_one(name):
+    metric = load_metric(name, ("Billing", "Shipping"))
+    wrong, illegal = metric("billing", row("Shipping")), metric("Logistics.", row("Shipping"))
+    assert (wrong.score, wrong.answer, wrong.legal) == (0, "Billing", True)
+    assert (illegal.score, illegal.answer, illegal.legal) == (0, "Logistics", False)
+    assert "'Billing', 'Shipping'" in illegal.reason
+
+
+@pytest.mark.parametrize(
+    ("reply", "gold", "answer", "score"),
+    [
+        ("The answer is (F).", "B", "F", 0),
+        ("b", "(B)", "(B)", 1),
+        ("no.", "Yes", "No", 0),
+        ("Billing. They paid twice.", "billing", "billing", 1),
+        ("Shipping.", "billing", "Shipping", 0),
+        ("Shipping. The billing was fine.", "billing", "Shipping", 0),
+    ],
+)
+def test_choice_without_the_full_list_of_labels(reply, gold, answer, score):
+    for labels in (None, (gold,)):
+        grade = load_metric("choice", labels)(reply, row(gold))
+        assert (grade.answer, grade.score, grade.legal) == (answer, score, True)
+
+
+def test_json_names_the_faulty_fields_and_refuses_a_gold_that_is_not_json():
+    metric = load_metric("json", None)
+    assert "'to.city'" in metric('{"to": {"city": "Rome"}}', row('{"to": {"city": "Oslo"}}')).reason
+    with pytest.raises(InputError, match="'Oslo' is not JSON"):
+        metric("{}", row("Oslo"))
+
+
+def test_an_unknown_metric_suggests_the_nearest():
+    with pytest.raises(InputError, match="Did you mean 'number'"):
+        load_metric("numbr", None)
+
+
+@pytest.mark.parametrize(
+    ("result", "score", "reason"),
+    [
+        (True, 1, ""),
+        (np.True_, 1, ""),
+        (np.float32(0.5), 0.5, ""),
+        ((0.25, "Too long."), 0.25, "Too long."),
+        ({"score": 0, "reason": "Rude."}, 0, "Rude."),
+        ({"score": 1}, 1, ""),
+    ],
+)
+def test_what_a_users_function_may_return(result, score, reason):
+    grade = user_metric(lambda reply, gold: result)("x", row("y"))
+    assert (grade.score, grade.reason) == (score, reason)
+
+
+@pytest.mark.parametrize(
+    "result", [float("nan"), 1.5, -1, 10**400, None, "1", {}, (1, 2)], ids=type
+)
+def test_a_result_that_is_no_score_is_an_error_that_names_the_row(result):
+    with pytest.raises(MetricError, match=r"returned .* 'My parcel is late'"):
+        user_metric(lambda reply, gold: result)("x", row("y"))
+
+
+def test_an_exception_in_a_users_function_is_never_a_zero():
+    with pytest.raises(MetricError, match=r"'My parcel is late'. ZeroDivisionError"):
+        user_metric(lambda reply, gold: 1 / 0)("x", row("y"))
+
+
+def test_a_users_function_gets_the_inputs_only_if_it_asks():
+    assert user_metric(lambda reply, gold, row: reply in row["ticket"])("late", row()).score == 1
+    assert user_metric(lambda reply, gold, inputs=None: bool(inputs))("x", row()).score == 1
+    assert user_metric(lambda reply, gold, weight=0.5: weight)("x", row()).score == 0.5
+    with pytest.raises(MetricError, match="must take"):
+        user_metric(lambda reply: 1)
+
+
+def test_a_function_in_a_file(tmp_path):
+    file = tmp_path / "my metric.py"
+    file.write_text("def same_length(reply, gold):\n    return len(reply) == len(gold)\n")
+    assert load_metric(f"{file}:same_length", None)("abc", row("x", "xyz")).score == 1
+    (tmp_path / "broken.py").write_text("def f(:")
+    for spec, message in [
+        (f"{file}:same_lenght", "Did you mean 'same_length'"),
+        (str(file), "file.py:function"),
+        (f"{tmp_path}/missing.py:f", "does not exist"),
+        (f"{tmp_path}/broken.py:f", "SyntaxError"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            load_metric(spec, None)
+
+
+def draws(count, draw):
+    random = Random(0)
+    return [draw(random) for _ in range(count)]
+
+
+AUTO = {
+    "five rows": (["billing", "billing", "shipping", "refund", "other"], "choice"),
+    "one class seen": (["yes"] * 5, "choice"),
+    "five letters": (list("ABCDE"), "choice"),
+    "letters and a stray": (["(A)", "(B)", "(C)"] * 20 + ["Cars, Two"], "choice"),
+    "a hundred classes": (draws(300, lambda r: f"intent_{r.randrange(100)}"), "choice"),
+    "labels with commas": (["Food, drink", "Travel", "Home, garden"] * 9, "choice"),
+    "sorted by class": (["a cat"] * 5000 + ["a dog"] * 5000, "choice"),
+    "codes": ([0, 1, 2, 1, 0], "choice"),
+    "float codes": (["0.0", "1.0"] * 3, "choice"),
+    "many codes": (draws(2000, lambda r: r.randrange(77)), "choice"),
+    "sums": (draws(2000, lambda r: r.randrange(10) + r.randrange(10)), "number"),
+    "counts": (draws(500, lambda r: int(r.expovariate(0.5))), "number"),
+    "five numbers": ([3, 18, 3, 250, 7], "number"),
+    "amounts": (["$1,200", "3.5", "-4", "12%", "7"], "number"),
+    "worked solutions": ([f"Add them up.\n#### {n}" for n in (7, 19, 40)], "number"),
+    "postcodes": (["01234", "90210", "02139", "10001", "60601"], "exact"),
+    "names": (["Oslo", "Rome", "Lima", "New York", "Bern"], "exact"),
+    "places": (["Lyon, France", "Nice, France", "Bari, Italy", "Rome, Italy"], "exact"),
+    "brackets": ([")", ") ]", ")", "] ]", ")"], "exact"),
+    "sorted words": ([f"ant bee cow dog elk fox{n}" for n in range(9)], "exact"),
+    "sentences": ([f"The parcel arrives on day {n}." for n in range(9)], "f1"),
+    "tags": (["bug", "bug, ui", "ui, docs", "docs", "bug, ui, docs"], "set"),
+    "arrays": (['["a"]', '["a", "b"]', "[]"], "set"),
+    "records": (['{"a": 1}', '{"a": 2}'], "json"),
+    "nothing": ([], "exact"),
+}
+
+
+@pytest.mark.parametrize(("golds", "metric"), AUTO.values(), ids=AUTO)
+def test_auto(golds, metric):
+    assert choose_metric(rows(golds)) == metric
+
+
+def test_labels_are_sorted_and_spelled_as_most_rows_spell_them():
+    golds = rows(["spam", "Ham", "ham ", "Ham", "spam"])
+    assert find_labels([*golds, ()], "choice") == ("Ham", "spam")
+    assert find_labels(golds, "exact") == ("Ham", "spam")
+    assert find_labels(rows([10, 2, 1]), "balanced_accuracy") == ("1", "2", "10")
+
+
+def test_a_rare_class_in_a_large_file_is_a_label():
+    golds = rows(["ham"] * 50_000 + ["scam"] + ["spam"] * 50_000)
+    assert find_labels(golds, choose_metric(golds)) == ("ham", "scam", "spam")
+
+
+def test_free_text_and_numbers_have_no_labels():
+    assert find_labels(rows([0, 1, 0, 1]), "number") is None
+    assert find_labels(rows(["Oslo", "Rome", "Lima", "Bern"]), "exact") is None
+    assert find_labels([(), ()], "judge") is None
