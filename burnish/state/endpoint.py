@@ -1,10 +1,12 @@
 """A model as the state knows it: a name, its options and its price, but no client and no key."""
 
+from collections.abc import Iterable
 from math import ceil
 
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
-from burnish.state.usage import Price, Usage
+from burnish.state.errors import InputError
+from burnish.state.usage import Limits, Price, Usage
 from burnish.state.value import Value
 
 
@@ -36,3 +38,12 @@ class Endpoint(Value):
         read, written = ceil(input_tokens), ceil(output_tokens)
         cost = self.price and (read * self.price.input + written * self.price.output) / 1e6
         return Usage(calls=1, input_tokens=read, output_tokens=written, cost=cost)
+
+
+def require_prices(cap: Limits, endpoints: Iterable[Endpoint]) -> None:
+    for endpoint in endpoints:
+        if cap.cost is not None and endpoint.price is None:
+            raise InputError(
+                f"--max-cost needs a price, and that of {endpoint.name} is unknown. "
+                "Give --price IN,OUT in dollars for a million tokens."
+            )

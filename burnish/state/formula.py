@@ -59,13 +59,17 @@ class BaselineScore(Value):
     features: tuple[str, ...]
     score: float
     p_value: float | None
-    """The paper's t-test against the finalist, over ten subsets. It decides nothing."""
+    """The paper's t-test against the selected formula, over ten subsets. It decides nothing."""
 
 
 class FormulaStudy(Value):
     texts: FormulaTexts = FormulaTexts()
     base: int = 0
     """The candidate to which features are added."""
+    current: int = 0
+    """The candidate that has the selected features."""
+    inherited: tuple[str, ...] = ()
+    """Features that the base already has, from an earlier visit to this stage."""
     offered: tuple[str, ...] = ()
     left_out: dict[str, str] = {}
     """Each feature that cannot apply, and why."""

@@ -1,5 +1,8 @@
 """The events of `stream_mode="custom"` and of `on_progress`."""
 
+from typing import Self
+
+from burnish.state.search import Search
 from burnish.state.usage import Limits, Usage
 from burnish.state.value import Value
 
@@ -17,3 +20,17 @@ class Progress(Value):
     cap: Limits
     done: float
     """The share of the expected spending that is behind, from 0 to 1."""
+
+    @classmethod
+    def of(cls, node: str, state: Search, usage: Usage) -> Self:
+        setup = state.setup
+        expected = Limits(tokens=setup.estimate.tokens, calls=setup.budget.effort.calls)
+        return cls(
+            node=node,
+            stage=state.stage,
+            candidates=len(state.candidates),
+            best_score=state.best.score,
+            usage=usage,
+            cap=setup.budget.cap,
+            done=1 / max(1, expected.times(usage)),
+        )

@@ -7,13 +7,18 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Literal, Self
 
 from burnish.state.example import Example
-from burnish.state.template import Message, escape, fill, slots, transcript, variables
+from burnish.state.template import Message, caption, escape, fill, slots, transcript, variables
 from burnish.state.value import Value
 
 if TYPE_CHECKING:
     from langchain_core.prompts import ChatPromptTemplate
 
 Layout = Literal["turns", "inline"]
+
+CUE = "Answer:"
+_SPEAKERS: tuple[Literal["user", "assistant"], ...] = ("user", "assistant")
+_JUST_A_SLOT = re.compile(r"([\w ]+: *)?\{\w+\} *")
+_CAPTION = re.compile(r"(\S+ ){0,2}\S+:|#+( \S+){1,3}|</?\w+>|\W*\w*")
 
 
 class Frame(Value):
@@ -51,7 +56,7 @@ class Prompt(Value):
     @classmethod
     def of(cls, messages: Sequence[Message]) -> Self:
         """Take the longest passage without variables as the instruction, the rest as the frame."""
-        asked = _last_user_turn(messages)
+        asked = last_user_turn(messages)
         passages = [
             (index, *span)
             for index, message in enumerate(messages)
@@ -74,10 +79,7 @@ class Prompt(Value):
         """The template that is scored, and that is exported."""
         if not self.examples:
             return self.frame.around(self._prose())
-        if self.layout == "inline":
-            solved = [f"{each.text}\n{self._reply(each, 'Answer: ')}" for each in self.examples]
-            return self.frame.around(self._prose("Solved examples:", *solved))
-        return self._with_turns()
+        return self._with_turns() if self.layout == "turns" else self._with_inline_examples()
 
     @property
     def variables(self) -> list[str]:
@@ -86,6 +88,20 @@ class Prompt(Value):
     @property
     def text(self) -> str:
         return transcript(self.messages)
+
+    @property
+    def without_inputs(self) -> str:
+        """The prompt as plain text, for a call that lays out several inputs of its own."""
+        lines = [
+            line for each in self.but(layout="inline").messages for line in each.content.split("\n")
+        ]
+        names = {name: f"the {caption(name).lower()}" for name in self.variables}
+        spoken = [line for line in lines if not _JUST_A_SLOT.fullmatch(line)]
+        return "\n".join(spoken).format_map(names).strip().removesuffix(CUE).strip()
+
+    def says(self, passage: str) -> bool:
+        """Whether the passage is there word for word, as the template or as the model reads it."""
+        return passage in self.text or escape(passage) in self.text
 
     def render(self, inputs: Mapping[str, str]) -> list[Message]:
         return fill(self.messages, inputs)
@@ -103,29 +119,43 @@ class Prompt(Value):
         parts = [self.persona, self.instruction, self.intent, " ".join(self.rules), *examples]
         return escape("\n\n".join(filter(None, parts)))
 
-    def _reply(self, example: Example, cue: str = "") -> str:
-        answer = example.answer.join(self.wrapper)
-        if not example.reasoning:
-            return cue + answer
-        return f"{example.reasoning}\n{'' if any(self.wrapper) else 'Answer: '}{answer}"
+    def _solved(self) -> list[tuple[str, str]]:
+        """Each example's question, put as the real one will be, and its reply."""
+        bare = self.frame.around("")
+        query = bare[last_user_turn(bare)].content
+        pairs = []
+        for example in self.examples:
+            fits = set(slots(query)) == set(example.inputs)
+            reply = example.answer.join(self.wrapper)
+            if example.reasoning:
+                reply = f"{example.reasoning}\n{'' if any(self.wrapper) else CUE + ' '}{reply}"
+            pairs.append((query.format_map(example.inputs) if fits else example.text, reply))
+        return pairs
+
+    def _with_inline_examples(self) -> list[Message]:
+        blocks = [
+            f"{question.removesuffix(CUE).rstrip()}\n{'' if CUE in reply else CUE + ' '}{reply}"
+            for question, reply in self._solved()
+        ]
+        after = self.frame.after.lstrip()
+        frame = self.frame.but(after=after and "\n\n" + after)
+        return frame.around(self._prose("Examples:", *blocks))
 
     def _with_turns(self) -> list[Message]:
         in_system = self.frame.role == "system"
         messages = self.frame.around(self._prose() if in_system else "")
-        asked = _last_user_turn(messages)
-        query = messages[asked].content
-        turns = []
-        for example in self.examples:
-            fits = set(slots(query)) == set(example.inputs)
-            question = query.format_map(example.inputs) if fits else example.text
-            turns.append(Message(role="user", content=escape(question)))
-            turns.append(Message(role="assistant", content=escape(self._reply(example))))
+        turns = [
+            Message(role=role, content=escape(text))
+            for pair in self._solved()
+            for role, text in zip(_SPEAKERS, pair, strict=True)
+        ]
         if not in_system and (prose := self._prose()):
             turns[0] = Message(role="user", content=f"{prose}\n\n{turns[0].content}")
+        asked = last_user_turn(messages)
         return [*messages[:asked], *turns, *messages[asked:]]
 
 
-def _last_user_turn(messages: Sequence[Message]) -> int:
+def last_user_turn(messages: Sequence[Message]) -> int:
     return max(index for index, message in enumerate(messages) if message.role == "user")
 
 
@@ -140,6 +170,3 @@ def _plain_spans(template: str) -> list[tuple[int, int]]:
     ]
     runs = [list(run) for _, run in groupby(range(len(lines)), free.__getitem__)]
     return [(lines[run[0]].start(), lines[run[-1]].end()) for run in runs if free[run[0]]]
-
-
-_CAPTION = re.compile(r"(\S+ ?){1,3}:|#+ (\S+ ?){1,3}|</?\w+>|\W*(\w+)?")

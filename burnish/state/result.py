@@ -53,6 +53,8 @@ class Result(Value):
     """A 90% interval for `score - seed_score`."""
     p_value: float | None = None
     test_examples: int = 0
+    test_reused: bool = False
+    """Whether this is a fork whose test split an earlier run had already used."""
     examples_needed: int | None = None
     """For `unproven`: about how many test examples would settle a gain of this size."""
     usage: Usage = Usage()

@@ -7,9 +7,11 @@ from pydantic import model_validator
 from burnish.state.template import Message
 from burnish.state.value import Value
 
+ProposalKind = Literal["instruction", "examples", "finalist"]
+
 
 class Proposal(Value):
-    kind: Literal["instruction", "examples", "finalist"]
+    kind: ProposalKind
     candidate: int
     origin: str
     messages: list[Message]

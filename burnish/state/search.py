@@ -41,6 +41,8 @@ class Search(Value):
     feedback: list[Feedback] = []
     objections: list[str] = []
     """Reviewers' reasons for rejecting a proposal."""
+    sent_back: bool = False
+    """Whether the last review ended in a rejection."""
     problem: str = ""
     """Why the reviewer's last edit was not taken."""
     study: FormulaStudy | None = None
@@ -70,9 +72,22 @@ class Search(Value):
         return [candidate for candidate in self.candidates if candidate.pending]
 
     @property
+    def formula_study(self) -> FormulaStudy:
+        return self.study or FormulaStudy()
+
+    @property
     def lap(self) -> int:
         """How many times the search has already been through all of its stages."""
         return max(0, self.moves - 1) // max(1, len(self.recipe.order))
+
+    @property
+    def dev_rows(self) -> range:
+        return range(min(self.setup.dev_size, len(self.pool)))
+
+    def rows_open_to(self, *candidates: Candidate) -> list[int]:
+        """The pool in order, less the rows that any of these show as examples."""
+        shown = {example.key for each in candidates for example in each.prompt.examples}
+        return [row for row, example in enumerate(self.pool) if example.key not in shown]
 
     def rng(self, purpose: str) -> Random:
         """A generator that is the same whenever this step is replayed."""

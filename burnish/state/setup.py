@@ -2,15 +2,16 @@
 
 from typing import Literal
 
-from burnish.state.endpoint import Endpoint
+from burnish.state.endpoint import Endpoint, require_prices
 from burnish.state.example import Example
 from burnish.state.formula import FormulaTexts
 from burnish.state.recipe import Recipe, RecipeName
 from burnish.state.task import ReviewMode
-from burnish.state.usage import Budget, Usage
+from burnish.state.usage import Budget, Limits, Usage
 from burnish.state.value import Value
 
 Role = Literal["model", "optimizer", "judge"]
+AnswerSource = Literal["data", "rubric", "model", "synthesis"]
 
 
 class Setup(Value):
@@ -21,7 +22,7 @@ class Setup(Value):
     """The column behind each variable."""
     answer: str | None
     usable_rows: int
-    answers_from: Literal["data", "rubric", "model", "synthesis"]
+    answers_from: AnswerSource
     labels: tuple[str, ...] | None
     """Every class, or None for free text."""
     metric: str
@@ -40,13 +41,24 @@ class Setup(Value):
     review: ReviewMode
     budget: Budget
     estimate: Usage
+    seed_row: Usage
+    optimizer_call: Usage
+    labelling_row: Usage
+    """With the two above, what the plan expects one such call to cost."""
+    extra_test_prompts: int
+    """Formulas that are scored on the test split beside the seed and the finalist."""
     dev_size: int
     """Candidates are compared on this many rows, from the front of the pool."""
+    test_reused: bool = False
     notes: tuple[str, ...] = ()
 
     @property
-    def balanced(self) -> bool:
-        return self.metric == "balanced_accuracy"
+    def shows_examples(self) -> bool:
+        return self.recipe.few_shot_count != 0 and self.answers_from != "rubric"
+
+    def with_cap(self, cap: Limits) -> "Setup":
+        require_prices(cap, self.endpoints.values())
+        return self.but(budget=self.budget.raised_to(cap))
 
 
 class Rows(Value):

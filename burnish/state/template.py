@@ -1,5 +1,6 @@
 """Messages in LangChain's f-string form: `{name}` is a slot, and literal braces are doubled."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from string import Formatter
 from typing import Literal
@@ -18,6 +19,14 @@ def escape(text: str) -> str:
 
 def slots(template: str) -> list[str]:
     return [name for _, name, _, _ in Formatter().parse(template) if name]
+
+
+def parse_slots(text: str) -> str | None:
+    """Typed text as a template whose slots are its `{name}`s, or None if it has none."""
+    parts = re.split(r"(?<![\\\w{])\{([^\W\d]\w*)\}", text)
+    if len(parts) == 1:
+        return None
+    return "".join(f"{{{part}}}" if at % 2 else escape(part) for at, part in enumerate(parts))
 
 
 def variables(messages: Iterable[Message]) -> list[str]:

@@ -32,9 +32,9 @@ class Usage(Value):
         if not times:
             return Usage()
         return Usage(
-            calls=ceil(self.calls * times),
-            input_tokens=ceil(self.input_tokens * times),
-            output_tokens=ceil(self.output_tokens * times),
+            calls=ceil(round(self.calls * times, 6)),
+            input_tokens=ceil(round(self.input_tokens * times, 6)),
+            output_tokens=ceil(round(self.output_tokens * times, 6)),
             cost=None if self.cost is None else self.cost * times,
         )
 

@@ -1,0 +1,103 @@
+"""The reply journal and the account of real spending, both kept in a LangGraph store."""
+
+from collections.abc import Sequence
+from threading import Condition
+
+from langgraph.store.base import BaseStore, GetOp, PutOp
+
+from burnish.models.request import Reply
+from burnish.state.usage import Limits, Usage, total
+from burnish.state.value import Value
+
+
+class CapReachedError(Exception):
+    """The call cannot be paid for, even with nothing else in flight."""
+
+
+class Account(Value):
+    paid: Usage = Usage()
+    wasted: Usage = Usage()
+    """The part of `paid` whose replies never arrived."""
+    unsettled: dict[str, list[Usage]] = {}
+    """For each request, the most that each of its unanswered attempts can have cost."""
+
+
+def read_account(store: BaseStore, run_id: str) -> Account:
+    item = store.get(("burnish", run_id), "account")
+    return Account.model_validate(item.value) if item else Account()
+
+
+def close_account(store: BaseStore, run_id: str) -> None:
+    """Forget the spending, and keep the replies."""
+    store.delete(("burnish", run_id), "account")
+
+
+class Ledger:
+    """Writes each call's worst cost down before it is sent, so that no fault can hide it.
+
+    An attempt that is never answered stays reserved. When its repeat is answered, it is taken to
+    have cost the same.
+    """
+
+    def __init__(self, store: BaseStore, run_id: str, cap: Limits) -> None:
+        self.cap = cap
+        self.account = read_account(store, run_id)
+        self._store = store
+        self._namespace = ("burnish", run_id)
+        self._reserved = total(each for held in self.account.unsettled.values() for each in held)
+        self._in_flight = 0
+        self._changed = Condition()
+
+    def recall(self, keys: Sequence[str]) -> dict[str, Reply]:
+        items = self._store.batch([GetOp(self._namespace, key) for key in keys])
+        return {item.key: Reply.model_validate(item.value) for item in items if item}  # type: ignore[union-attr]
+
+    def remember(self, key: str, reply: Reply) -> None:
+        self._store.put(self._namespace, key, reply.model_dump(), index=False)
+
+    def reserve(self, key: str, worst: Usage) -> None:
+        with self._changed:
+            # Beside other calls, leave room for one more: a kill then cannot block the resume.
+            while self._in_flight and not self._fits(worst * 2):
+                self._changed.wait()
+            if not self._fits(worst):
+                raise CapReachedError
+            self._write(key, [*self._attempts(key), worst])
+            self._in_flight += 1
+
+    def settle(self, key: str, usage: Usage, reply: Reply | None = None) -> None:
+        """The call was answered. Its reply and its cost are written in one batch."""
+        with self._changed:
+            self._land()
+            waste = usage * (len(self._attempts(key)) - 1)
+            paid, wasted = self.account.paid + usage + waste, self.account.wasted + waste
+            self.account = self.account.but(paid=paid, wasted=wasted)
+            self._write(key, [], reply)
+
+    def release(self, key: str, *, maybe_billed: bool) -> None:
+        """The call failed."""
+        with self._changed:
+            self._land()
+            if not maybe_billed:
+                self._write(key, self._attempts(key)[:-1])
+
+    def _land(self) -> None:
+        self._in_flight -= 1
+        self._changed.notify_all()
+
+    def _attempts(self, key: str) -> list[Usage]:
+        return self.account.unsettled.get(key, [])
+
+    def _fits(self, usage: Usage) -> bool:
+        return self.cap.allow(self.account.paid + self._reserved + usage)
+
+    def _write(self, key: str, attempts: list[Usage], reply: Reply | None = None) -> None:
+        self._reserved += total(attempts) + total(self._attempts(key)) * -1
+        unsettled = {**self.account.unsettled, key: attempts}
+        if not attempts:
+            del unsettled[key]
+        self.account = self.account.but(unsettled=unsettled)
+        values = {"account": self.account} | ({key: reply} if reply else {})
+        self._store.batch(
+            [PutOp(self._namespace, at, each.model_dump(), False) for at, each in values.items()]
+        )

@@ -1,0 +1,74 @@
+"""One question to a model, and what came back."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Literal
+
+from pydantic import BaseModel
+
+from burnish.state.endpoint import Endpoint
+from burnish.state.setup import Role
+from burnish.state.template import Message
+from burnish.state.usage import Usage
+from burnish.state.value import Value
+
+BYTES_A_TOKEN = 4
+# Chat templates add role markers to each message, and some add a system prompt of their own.
+MESSAGE_OVERHEAD = 8
+REQUEST_OVERHEAD = 64
+
+
+@dataclass(frozen=True)
+class Request:
+    role: Role
+    template: Sequence[Message]
+    values: Mapping[str, str] = field(default_factory=dict)
+    schema: type[BaseModel] | None = None
+    sample: str = ""
+    """Tells apart requests that are equal but should each get a reply of their own."""
+    questions: int = 1
+    """How many answers the reply must have room for."""
+
+    def key(self, endpoint: Endpoint) -> str:
+        identity = [
+            endpoint.name,
+            endpoint.options.model_dump(exclude_defaults=True, exclude={"timeout"}),
+            [(message.role, message.content) for message in self.template],
+            sorted(self.values.items()),
+            self.schema and self.schema.__name__,
+            self.sample,
+        ]
+        return sha256(json.dumps(identity).encode()).hexdigest()[:32]
+
+    @property
+    def size(self) -> int:
+        texts = [*(message.content for message in self.template), *self.values.values()]
+        if self.schema:
+            texts.append(json.dumps(self.schema.model_json_schema()))
+        return sum(map(size_of, texts))
+
+    def likely(self, endpoint: Endpoint, output_tokens: int) -> Usage:
+        written = min(output_tokens, endpoint.output_limit) * self.questions
+        return endpoint.usage(self.size / BYTES_A_TOKEN, written)
+
+    def worst(self, endpoint: Endpoint) -> Usage:
+        """No tokenizer makes more than a token of a byte, so this bound needs no tokenizer."""
+        repeats = "".join(message.content for message in self.template).count
+        repeated = sum(
+            max(0, repeats(f"{{{name}}}") - 1) * size_of(text) for name, text in self.values.items()
+        )
+        read = self.size + repeated + MESSAGE_OVERHEAD * len(self.template) + REQUEST_OVERHEAD
+        return endpoint.usage(read, endpoint.output_limit * self.questions)
+
+
+class Reply(Value):
+    text: str = ""
+    outcome: Literal["complete", "cut off", "refused"] = "complete"
+    """For a refusal, a content filter or a context overflow, `text` gives the cause."""
+    usage: Usage = Usage()
+
+
+def size_of(text: str) -> int:
+    return len(text.encode(errors="replace"))
