@@ -1,0 +1,88 @@
+"""A question for the optimizer model, and the reading of its typed reply."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import json_repair
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+
+from burnish.state.example import Example
+
+QUOTE_LIMIT = 1200
+
+
+class Typed(BaseModel):
+    """A reply. Its schema forbids extra keys, as strict modes demand, yet reading ignores them."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"additionalProperties": False},
+        str_strip_whitespace=True,
+        coerce_numbers_to_str=True,
+    )
+
+
+Reply = TypeVar("Reply", bound=Typed)
+
+
+@dataclass(frozen=True)
+class Ask(Generic[Reply]):
+    text: str
+    reply: type[Reply]
+
+    def worded(self, *, again: bool) -> str:
+        """Servers that enforce a schema do not all show it to the model, so the text does."""
+        schema = self.reply.model_json_schema()
+        form = json.dumps(_outline(schema, schema.get("$defs", {})))
+        insistence = " Keep it short, and write nothing but the JSON." if again else ""
+        return f"{self.text}\n\nReply with JSON of this form: {form}{insistence}"
+
+    def read(self, text: str) -> Reply | None:
+        try:
+            return self.reply.model_validate(json_repair.loads(text))
+        except (ValidationError, ValueError, RecursionError):
+            return None
+
+
+def listing(reply: type[Reply], field: str, count: int) -> type[Reply]:
+    """The same reply, with exactly `count` items in one of its lists."""
+    sized: dict[str, Any] = {
+        field: (reply.model_fields[field].annotation, Field(min_length=count, max_length=count))
+    }
+    return create_model(reply.__name__, __base__=reply, **sized)
+
+
+def sections(*parts: str | tuple[str, str]) -> str:
+    """Paragraphs, and headed sections. One with nothing under its heading is left out."""
+    texts = [
+        part if isinstance(part, str) else part[1] and f"## {part[0]}\n{part[1]}" for part in parts
+    ]
+    return "\n\n".join(filter(None, texts))
+
+
+def numbered(items: Iterable[str]) -> str:
+    return "\n\n".join(f"[{number}] {item}" for number, item in enumerate(items, 1))
+
+
+def bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def clip(text: str, limit: int = QUOTE_LIMIT) -> str:
+    """Keep both ends: a question, like an answer, often comes last."""
+    return text if len(text) <= limit else f"{text[: limit // 2]} […] {text[-limit // 2 :]}"
+
+
+def solved(examples: Iterable[Example]) -> str:
+    return numbered(f"{clip(each.text)}\nRight answer: {each.answer}" for each in examples)
+
+
+def _outline(schema: dict[str, Any], definitions: dict[str, Any]) -> object:
+    if "$ref" in schema:
+        return _outline(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    if "properties" in schema:
+        return {name: _outline(part, definitions) for name, part in schema["properties"].items()}
+    if "items" in schema:
+        return [_outline(schema["items"], definitions)]
+    return f"<{schema['type']}>"

@@ -1,0 +1,86 @@
+"""The wording of a prompt formula's placeholders."""
+
+from collections.abc import Collection, Sequence
+
+from burnish.prompts.ask import Ask, Typed, sections, solved
+from burnish.state.example import Example
+from burnish.state.formula import FormulaTexts
+from burnish.state.prompt import CUE
+from burnish.state.template import caption, captioned
+
+
+class Placeholders(Typed):
+    base: str
+    action: str
+    competencies: str
+    format: str
+
+
+def fill_placeholders(
+    task: str, instruction: str, variables: Sequence[str], examples: Sequence[Example]
+) -> Ask[Placeholders]:
+    names = series([caption(name).lower() for name in variables], "and")
+    text = sections(
+        "You write the parts of a prompt for a language model.",
+        ("Task", task),
+        ("Current instruction", instruction),
+        ("Examples", solved(examples)),
+        "Write four short parts that suit any input. None lists the possible answers or says "
+        '"please".\n'
+        f"- base: the task as one plain question about the {names}.\n"
+        "- action: one command that starts with a verb for what to do, such as Compare or Select.\n"
+        '- competencies: the knowledge or skills needed, to complete the sentence "Draw on …".\n'
+        "- format: one command that says how long the answer is and what form it takes.",
+    )
+    return Ask(text, Placeholders)
+
+
+def allowable_answers(labels: Sequence[str]) -> str:
+    quoted = [f'"{label}"' for label in labels]
+    return f"Reply with {series(quoted, 'or')}."
+
+
+def plain_format(metric: str) -> str:
+    noun = {"number": "number", "json": "JSON object"}.get(metric, "answer")
+    return f"Give only the {noun}, with no explanation."
+
+
+def sentences(texts: FormulaTexts, features: Collection[str]) -> list[str]:
+    """What these features add after the base question."""
+    skills = texts.competencies.removeprefix("Draw on ")
+    commands = {
+        "action": texts.action,
+        "competencies": f"Draw on {_uncapitalized(skills)}",
+        "answers": texts.answers,
+        "format": texts.format,
+    }
+    chosen = [_sentence(text) for name, text in commands.items() if name in features]
+    if "polite" in features:
+        chosen = chosen or ["Give your answer."]
+        # As in the paper: on the first command, and again on the allowable answers.
+        for at, command in enumerate(chosen):
+            if at == 0 or command == _sentence(texts.answers):
+                chosen[at] = f"Please {_uncapitalized(command.removeprefix('Please '))}"
+    return chosen + [text for name, text in texts.features.items() if name in features]
+
+
+def inputs_below(variables: Sequence[str]) -> str:
+    return f"\n\n{captioned(variables)}\n{CUE}"
+
+
+def inputs_inline(variables: Sequence[str]) -> str:
+    clauses = [f'the {caption(name).lower()} is "{{{name}}}"' for name in variables]
+    return f" In this case, {series(clauses, 'and')}."
+
+
+def series(items: Sequence[str], conjunction: str) -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?", "!")) else ".")
+
+
+def _uncapitalized(text: str) -> str:
+    """An acronym keeps its capitals."""
+    return text if text[1:2].isupper() else text[:1].lower() + text[1:]
