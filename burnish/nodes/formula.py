@@ -1,0 +1,155 @@
+"""Prompt formulas: sequential forward selection over binary features."""
+
+from collections.abc import Collection
+
+from burnish.nodes.guards import Draft, admit, reworded
+from burnish.nodes.lab import Lab
+from burnish.nodes.score import gain_over, highest, mean_on
+from burnish.prompts import formula as wording
+from burnish.state.candidate import Candidate
+from burnish.state.formula import FEATURES, FeatureTrial, FormulaStudy, FormulaTexts, SelectionStep
+from burnish.state.prompt import Prompt, last_user_turn
+from burnish.state.search import Search, Update
+from burnish.state.template import slots
+
+ILLEGAL_SHARE = 0.1
+FORMAT_FEATURES = ("answers", "format")
+
+
+def points_to_format(state: Search) -> bool:
+    """Whether the leader often gives no allowable answer, and nothing has been tried for that."""
+    marks = state.best.marks.values()
+    illegal = sum(not mark.legal and mark.score < 1 for mark in marks)
+    return state.study is None and illegal > ILLEGAL_SHARE * len(marks)
+
+
+def fill_placeholders(state: Search, lab: Lab) -> Update:
+    """Settle the base prompt, and the text of each feature."""
+    earlier = state.study or FormulaStudy()
+    texts = _texts(state, lab)
+    left_out = _left_out(state, texts)
+    features = FORMAT_FEATURES if state.stage == "format" else (*FEATURES, *texts.features)
+    adopted = [step.added for step in earlier.path if step.added]
+    study = earlier.but(
+        texts=texts,
+        base=state.leader,
+        current=state.leader,
+        offered=tuple(each for each in features if each not in left_out and each not in adopted),
+        left_out={name: why for name, why in left_out.items() if name in features},
+        inherited=tuple(adopted),
+        selected=tuple(adopted),
+    )
+    if state.recipe.scoring == "race":
+        return {"study": study}
+    # The paper starts from a bare question, where a race builds on the leader.
+    bare = reworded(state.seed.prompt, texts.base)
+    if "inline" not in left_out:
+        bare = _asking(bare, wording.inputs_below(list(state.setup.inputs)))
+    [base] = admit(state, [Draft(bare, "the base prompt, with no feature", state.seed.id)])
+    start = state.seed if base.status == "rejected" else base
+    study = study.but(base=start.id, current=start.id)
+    return {"study": study, "candidates": state.with_changed(base)}
+
+
+def try_features(state: Search, lab: Lab) -> Update:
+    """Propose the current formula with each of the remaining features."""
+    study = state.formula_study
+    features = [each for each in study.offered if each not in study.selected]
+    drafts = [
+        Draft(compose(state, (*study.selected, each)), f"the feature '{each}'", study.current)
+        for each in features
+    ]
+    tried = admit(state, drafts)
+    trying = {feature: each.id for feature, each in zip(features, tried, strict=True)}
+    return {"candidates": state.with_changed(*tried), "study": study.but(trying=trying)}
+
+
+def add_feature(state: Search, lab: Lab) -> Update:
+    """Add the feature that helped most. If none helped, the selection is over."""
+    study = state.formula_study
+    current = state.candidates[study.current]
+    tried = {feature: state.candidates[at] for feature, at in study.trying.items()}
+    winner = state.leader
+    if state.recipe.scoring != "race":
+        winner = highest(state, current.id, [current, *tried.values()])
+    added = next((name for name, each in tried.items() if each.id == winner != current.id), None)
+    trials = [_trial(state, name, each, current) for name, each in tried.items()]
+    if not any(trials):
+        return {"study": study.but(offered=(), trying={})}
+    step = SelectionStep(
+        start=study.selected,
+        score=mean_on(state, current, sorted(current.marks)),
+        trials=tuple(filter(None, trials)),
+        added=added,
+    )
+    study = study.but(path=(*study.path, step), trying={})
+    if added is None:
+        return {"study": study.but(offered=())}
+    study = study.but(selected=(*study.selected, added), current=winner)
+    return {"study": study, "round": state.round + 1}
+
+
+def compose(state: Search, features: Collection[str]) -> Prompt:
+    """The base prompt with these features on."""
+    study = state.formula_study
+    base = state.candidates[study.base].prompt
+    on = [each for each in features if each not in study.left_out and each not in study.inherited]
+    prompt = base.but(rules=(*wording.sentences(study.texts, on), *base.rules))
+    if "inline" in on:
+        prompt = _asking(prompt, wording.inputs_inline(list(state.setup.inputs)))
+    return prompt
+
+
+def _texts(state: Search, lab: Lab) -> FormulaTexts:
+    """The user's own texts come first, then the optimizer's, then plain ones."""
+    setup, seed = state.setup, state.seed.prompt
+    given = setup.formula.model_dump(exclude_defaults=True)
+    written = {}
+    if state.stage != "format" and not given.keys() >= wording.Placeholders.model_fields.keys():
+        ask = wording.fill_placeholders(
+            setup.description, seed.without_inputs, list(setup.inputs), state.pool[-3:]
+        )
+        reply = lab.ask(ask)
+        written = {name: reworded(seed, text).instruction for name, text in reply or () if text}
+    plain = {
+        "base": seed.instruction or setup.description,
+        "answers": wording.allowable_answers(setup.labels) if setup.labels else "",
+        "format": wording.plain_format(setup.metric),
+    }
+    return FormulaTexts.model_validate(plain | written | given)
+
+
+def _left_out(state: Search, texts: FormulaTexts) -> dict[str, str]:
+    messages = state.seed.prompt.messages
+    asked = set(slots(messages[last_user_turn(messages)].content))
+    reasons = {
+        "action": not texts.action and "the optimizer model wrote no text for it",
+        "competencies": not texts.competencies and "the optimizer model wrote no text for it",
+        "answers": not texts.answers and "the answers are free text, so none can be listed",
+        "format": bool(state.setup.answer_format and not state.setup.formula.format)
+        and "the prompt states its own answer format, which every formula keeps",
+        "inline": asked != set(state.setup.inputs)
+        and "the last message's variables are not exactly the input columns",
+    }
+    return {feature: reason for feature, reason in reasons.items() if reason}
+
+
+def _asking(prompt: Prompt, query: str) -> Prompt:
+    """The same prompt, with its inputs laid out anew."""
+    frame = prompt.frame
+    if frame.role == "user":
+        return prompt.but(frame=frame.but(before="", after=query))
+    later = list(frame.later)
+    asked = last_user_turn(later)
+    later[asked] = later[asked].but(content=query.lstrip())
+    return prompt.but(frame=frame.but(later=tuple(later)))
+
+
+def _trial(state: Search, feature: str, tried: Candidate, start: Candidate) -> FeatureTrial | None:
+    effect = gain_over(state, tried, start)
+    if effect is None:
+        return None
+    score = mean_on(state, tried, sorted(tried.marks))
+    return FeatureTrial(
+        feature=feature, candidate=tried.id, score=score, effect=effect, rows=len(tried.marks)
+    )

@@ -1,0 +1,204 @@
+"""From a task to the state that a search starts from. Calls no model."""
+
+from statistics import fmean
+from uuid import uuid4
+
+from burnish.data.dataset import Dataset
+from burnish.data.load import load_dataset
+from burnish.data.split import count_distinct, split
+from burnish.models.request import BYTES_A_TOKEN, Request, size_of
+from burnish.models.specs import Model, describe, is_chain
+from burnish.nodes.answer_format import format_passages
+from burnish.nodes.context import Context
+from burnish.nodes.purse import prompt_tokens
+from burnish.nodes.sizing import TYPICAL_EXAMPLES, Costs, size_run
+from burnish.scoring.metrics import choose_metric, find_labels, load_metric
+from burnish.state.candidate import Candidate
+from burnish.state.endpoint import Endpoint, ModelOptions, require_prices
+from burnish.state.errors import InputError
+from burnish.state.formula import FEATURES
+from burnish.state.prompt import Prompt
+from burnish.state.recipe import RECIPES, Recipe
+from burnish.state.search import Search
+from burnish.state.setup import AnswerSource, Role, Rows, Setup
+from burnish.state.task import Task
+from burnish.state.usage import Limits, Price, Usage
+from burnish.state.value import suggest
+
+OWN_METRIC = "your function"
+INVENTED_ROWS = 24
+# Tokens: guesses for the plan, which measurements replace as the run goes.
+_LABEL_REPLY, _FREE_REPLY, _TYPED_REPLY, _THOUGHT = 4, 120, 250, 800
+_META_PROMPT, _UNKNOWN_ROW = 500, 60
+
+
+def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Search:
+    recipe = RECIPES[task.recipe].with_settings(task.settings)
+    if is_chain(context.model) and recipe.scoring == "batch":
+        raise InputError("A chain takes one input a call. Use the auto or the formula recipe.")
+    judged = not context.metric and (
+        task.metric == "judge" or (task.metric == "auto" and task.rubric)
+    )
+    endpoints = choose_endpoints(task, context, judged=bool(judged))
+    dataset = dataset or load_dataset(task, supplied_variables=is_chain(context.model))
+    seed = _seed_prompt(task, dataset)
+    metric, answers_from = _metric_and_answers(task, context, dataset)
+    labels = None
+    if answers_from == "data":
+        every_row = [*dataset.rows, *(dataset.test_rows or ())]
+        labels = find_labels([row.answers for row in every_row], metric)
+    if metric not in ("auto", "judge", OWN_METRIC):
+        load_metric(metric, labels)
+    if metric == "number" and recipe.repeat and "stages" not in task.settings:
+        # Sums are where worked examples pay most.
+        recipe = recipe.but(stages=tuple(dict.fromkeys(("format", "reasoning", *recipe.stages))))
+
+    _check_baselines(task)
+    extra_prompts = len(task.formula.baselines) if recipe.scoring == "full" else 0
+    extra_prompts += bool(extra_prompts)
+    costs = _costs(recipe, seed, dataset, endpoints, bool(labels), answers_from)
+    distinct, own_test = count_distinct(dataset) if dataset.rows else (INVENTED_ROWS, 0)
+    cap = _cap(task, endpoints)
+    sizes = size_run(recipe, costs, cap, distinct, own_test, extra_prompts)
+    rows = Rows(pool=(), test=())
+    if dataset.rows:
+        rows = split(
+            dataset,
+            test_size=sizes.test,
+            pool_size=sizes.pool,
+            seed=task.seed,
+            classes=bool(labels),
+            balanced=bool(labels) and (metric == "balanced_accuracy" or recipe.scoring == "full"),
+        )
+    notes = list(dataset.notes)
+    if own_test and own_test > len(rows.test):
+        notes.append(f"The comparison uses {len(rows.test):,} of your {own_test:,} test rows.")
+    setup = Setup(
+        run_id=uuid4().hex,
+        description=task.description,
+        inputs=dataset.inputs,
+        answer=dataset.answer,
+        usable_rows=len(dataset.rows),
+        answers_from=answers_from,
+        labels=labels,
+        metric=metric,
+        rubric=task.rubric,
+        keep=tuple(task.keep),
+        answer_format=format_passages(seed, task.answer_format),
+        formula=task.formula,
+        endpoints=endpoints,
+        concurrency=task.concurrency,
+        recipe_name=task.recipe,
+        recipe=recipe,
+        seed=task.seed,
+        review=task.review,
+        budget=sizes.budget,
+        estimate=sizes.estimate,
+        seed_row=costs.seed_row,
+        optimizer_call=costs.optimizer,
+        labelling_row=costs.labelling,
+        extra_test_prompts=extra_prompts,
+        dev_size=sizes.dev,
+        notes=tuple(notes),
+    )
+    return Search(
+        setup=setup, rows=rows, candidates=[Candidate(id=0, prompt=seed, status="adopted")]
+    )
+
+
+def choose_endpoints(task: Task, context: Context, *, judged: bool) -> dict[Role, Endpoint]:
+    model = context.model or task.model
+    if model is None:
+        raise InputError(
+            "Name the model that the prompt is for, such as --model openai:gpt-4o-mini or "
+            "--model local:HuggingFaceTB/SmolLM2-1.7B-Instruct."
+        )
+    optimizer = context.optimizer or task.optimizer or model
+    judge = context.judge or task.judge or optimizer
+    price = Price(input=task.price[0], output=task.price[1]) if task.price else None
+    endpoints: dict[Role, Endpoint] = {"model": describe(model, "model", task.model_options, price)}
+    helpers: list[tuple[Role, Model, ModelOptions]] = [
+        ("optimizer", optimizer, task.optimizer_options),
+        ("judge", judge, task.optimizer_options.but(temperature=None)),
+    ]
+    for role, helper, options in helpers[: 1 + judged]:
+        endpoint = describe(helper, role, options, price if helper == model else None)
+        if is_chain(helper):
+            raise InputError(f"A chain cannot be the {role}. Pass a chat model as `{role}`.")
+        endpoints[role] = endpoint.but(price=endpoint.price or price)
+    return endpoints
+
+
+def _seed_prompt(task: Task, dataset: Dataset) -> Prompt:
+    seed = Prompt.of(dataset.messages)
+    if task.answer_format and not seed.says(task.answer_format):
+        seed = seed.but(rules=(task.answer_format,))
+    for passage in task.keep:
+        if not seed.says(passage):
+            raise InputError(f"The `keep` passage {passage!r} is not in the prompt.")
+    return seed
+
+
+def _metric_and_answers(task: Task, context: Context, dataset: Dataset) -> tuple[str, AnswerSource]:
+    metric = OWN_METRIC if context.metric else task.metric
+    if metric == "auto" and task.rubric:
+        metric = "judge"
+    if not dataset.rows:
+        return metric, "synthesis"
+    if dataset.answer is None:
+        needs_no_answers = task.rubric or metric == OWN_METRIC or ":" in metric
+        return metric, "rubric" if needs_no_answers else "model"
+    if metric == "auto":
+        metric = choose_metric([row.answers for row in dataset.rows])
+    return metric, "data"
+
+
+def _check_baselines(task: Task) -> None:
+    known = [*FEATURES, *task.formula.features]
+    for name, features in task.formula.baselines.items():
+        for feature in features:
+            if feature not in known:
+                hint = suggest(feature, known)
+                raise InputError(f"The baseline '{name}' has no feature '{feature}'. {hint}")
+
+
+def _cap(task: Task, endpoints: dict[Role, Endpoint]) -> Limits:
+    require_prices(task.cap, endpoints.values())
+    is_free = all(each.usage(1, 1).cost == 0 for each in endpoints.values())
+    # Dollars do not bound a free model, so it keeps the default cap.
+    return task.cap.but(cost=None) if is_free else task.cap
+
+
+def _costs(
+    recipe: Recipe,
+    seed: Prompt,
+    dataset: Dataset,
+    endpoints: dict[Role, Endpoint],
+    has_labels: bool,
+    answers_from: AnswerSource,
+) -> Costs:
+    sample = dataset.rows[:: max(1, len(dataset.rows) // 500)]
+    sizes = [size_of("".join(row.inputs + row.answers[:1])) for row in sample]
+    row = fmean(sizes) / BYTES_A_TOKEN if sizes else _UNKNOWN_ROW
+    target, optimizer = endpoints["model"], endpoints["optimizer"]
+
+    def call(endpoint: Endpoint, read: float, written: float) -> Usage:
+        thought = _THOUGHT if endpoint.output_limit >= 8 * _THOUGHT else 0
+        return endpoint.usage(read, min(written + thought, endpoint.output_limit))
+
+    def under(added: float) -> Usage:
+        read = prompt_tokens(seed) + min(added, recipe.max_prompt_tokens) + row
+        usage = call(target, read, _LABEL_REPLY if has_labels else _FREE_REPLY)
+        if judge := endpoints.get("judge"):
+            usage += call(judge, _META_PROMPT / 2 + row + usage.output_tokens, _FREE_REPLY / 2)
+        return usage
+
+    labelling = call(optimizer, _META_PROMPT / 2 + prompt_tokens(seed) + row, _FREE_REPLY)
+    return Costs(
+        seed_row=under(0),
+        small_row=under(4 * row + (0 if recipe.scoring == "race" else _TYPED_REPLY)),
+        large_row=under(TYPICAL_EXAMPLES * row),
+        optimizer=call(optimizer, _META_PROMPT + prompt_tokens(seed) + 8 * row, _TYPED_REPLY),
+        labelling=labelling if answers_from == "model" else Usage(),
+        worst=Request("model", seed.messages, {"": "." * max(sizes, default=0)}).worst(target),
+    )
