@@ -1,0 +1,166 @@
+"""What Python programs and the command line call."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from burnish.data.load import read_records
+from burnish.data.task_file import make_task, read_task_file
+from burnish.graphs.workshop import Workshop
+from burnish.nodes.context import Context
+from burnish.nodes.prepare import prepare
+from burnish.report.lines import PlainLines, Watcher
+from burnish.report.page import render_report, render_summary
+from burnish.runs.evaluation import DEFAULT_ROWS, evaluate_prompt, grade_replies
+from burnish.runs.export import export_prompt, read_prompt_file
+from burnish.runs.folder import REPORT, Manifest, RunFolder
+from burnish.runs.fork import fork_run
+from burnish.runs.history import History, read_history
+from burnish.runs.run import Run
+from burnish.state.errors import InputError
+from burnish.state.evaluation import Evaluation
+from burnish.state.plan import Plan
+from burnish.state.result import Result
+from burnish.state.review import Decision
+from burnish.state.search import Search
+from burnish.state.task import Task
+
+Place = str | Path
+Reporting = Watcher | bool
+
+_MAY_BE_OBJECTS = ("model", "optimizer", "judge", "metric")
+_CAPS = ("max_calls", "max_tokens", "max_cost")
+_OF_THE_SEARCH = ("test_data", "recipe", "settings", "formula", *_CAPS)
+
+
+class RunResult(Result):
+    """A result that a notebook displays as the report's summary."""
+
+    def _repr_html_(self) -> str:
+        return render_summary(self)
+
+
+def optimize(task: Place | None = None, *, progress: Reporting = True, **keys: Any) -> RunResult:
+    """Optimize a prompt in a new run folder.
+
+    `keys` are those of a task file, and override the file's. The models may also be objects, the
+    metric a function, the prompt a LangChain template, and the examples a DataFrame or a dataset.
+    """
+    keys, workshop = _with_workshop(keys)
+    parsed, state = _prepared(task, keys, workshop)
+    folder = RunFolder.named(parsed.run)
+    workshop.connect(state.setup, workshop.defaults)
+    with folder.creating(Manifest.of(parsed)) as draft, Run.open(draft) as run:
+        run.begin(state, after="prepare")
+    return _carry_on(folder, workshop, progress)
+
+
+def plan(task: Place | None = None, **keys: Any) -> Plan:
+    """What `optimize` would do and spend. Needs no key, and calls no model."""
+    return Plan.of(_prepared(task, *_with_workshop(keys))[1])
+
+
+def resume(
+    run: Place,
+    decision: Decision | Mapping[str, str] | None = None,
+    *,
+    progress: Reporting = True,
+    **keys: Any,
+) -> RunResult:
+    """Carry a run on. `keys` can change its cap, and supply its objects again."""
+    keys, workshop = _with_workshop(keys)
+    if fixed := [key for key in keys if key not in _CAPS]:
+        raise InputError(f"A run keeps its '{fixed[0]}'. To change that, fork the run.")
+    answer = None if decision is None else Decision.parse(dict(decision))
+    return _carry_on(RunFolder(run), workshop, progress, answer, make_task(keys))
+
+
+def fork(
+    source: Place, step: int, *, run: Place | None = None, progress: Reporting = True, **keys: Any
+) -> RunResult:
+    """Branch from a step into a new run, which reuses every reply that is already paid for."""
+    keys, workshop = _with_workshop(keys)
+    folder = RunFolder.named(run)
+    fork_run(RunFolder(source), step, folder, keys, workshop)
+    return _carry_on(folder, workshop, progress)
+
+
+def inspect(run: Place, step: int | None = None) -> History:
+    """A run's timeline, with its state at one step: by default, the latest."""
+    with Run.open(RunFolder(run)) as opened:
+        return read_history(opened, step)
+
+
+def write_report(run: Place) -> Path:
+    return RunFolder(run).write(REPORT, render_report(inspect(run)))
+
+
+def export(run: Place, format: str = "text") -> str:
+    """A finished run's prompt as `text`, as OpenAI `messages`, or for `langchain`."""
+    return export_prompt(_finished(RunFolder(run))[1].prompt, format)
+
+
+def evaluate(source: Place, *, max_rows: int = DEFAULT_ROWS, **keys: Any) -> Evaluation:
+    """Score the prompt of a run folder or a prompt file. `keys` name the data."""
+    keys, workshop = _with_workshop(keys)
+    if not Path(source).is_dir():
+        task = make_task(keys | {"prompt": read_prompt_file(Path(source))})
+        return evaluate_prompt(task, workshop, max_rows, ())
+    folder = RunFolder(source)
+    state, result = _finished(folder)
+    stored = {key: each for key, each in folder.manifest.task.items() if key not in _OF_THE_SEARCH}
+    if "model" in keys or workshop.defaults.model:
+        stored.pop("price", None)
+    stored |= {"prompt": result.messages, "metric": state.setup.metric}
+    stored.setdefault("inputs", state.setup.inputs)
+    return evaluate_prompt(make_task(stored | keys), workshop, max_rows, state.setup.labels or ())
+
+
+def grade(replies: Place, metric: str | Callable[..., Any] = "auto") -> Evaluation:
+    """Try a metric on a file of rows with `reply` and `gold`. Calls no model."""
+    return grade_replies(read_records(Path(replies)), metric)
+
+
+def _with_workshop(keys: Mapping[str, Any]) -> tuple[dict[str, Any], Workshop]:
+    """Part the plain keys, which a run stores, from the objects, which it never does."""
+    given = {key: value for key, value in keys.items() if value is not None}
+    objects = {
+        key: given.pop(key) for key in _MAY_BE_OBJECTS if not isinstance(given.get(key, ""), str)
+    }
+    return given, Workshop(Context.parse(objects))
+
+
+def _prepared(path: Place | None, keys: dict[str, Any], workshop: Workshop) -> tuple[Task, Search]:
+    stored, notes = read_task_file(Path(path)) if path else ({}, [])
+    if keys.keys() & {"data", "examples"}:
+        stored = {key: each for key, each in stored.items() if key not in ("data", "examples")}
+    settings = (stored.get("settings") or {}) | keys.get("settings", {})
+    task = make_task(stored | keys | {"settings": settings})
+    state = prepare(task, workshop.defaults)
+    return task, state.but(setup=state.setup.but(notes=(*notes, *state.setup.notes)))
+
+
+def _carry_on(
+    folder: RunFolder,
+    workshop: Workshop,
+    progress: Reporting,
+    decision: Decision | None = None,
+    changes: Task | None = None,
+) -> RunResult:
+    watcher = PlainLines() if progress is True else progress or None
+    with Run.open(folder, workshop) as run, folder.locked():
+        if changes and changes.cap:
+            run.change_cap(changes.cap)
+        if watcher:
+            watcher.planned(Plan.of(run.state, str(folder.path)))
+        result = run.carry_on(decision, watcher.progressed if watcher else None)
+        folder.write(REPORT, render_report(read_history(run)))
+    return RunResult(**dict(result))
+
+
+def _finished(folder: RunFolder) -> tuple[Search, Result]:
+    with Run.open(folder) as run:
+        state = run.state
+    if state.result is None:
+        raise InputError(f"{folder.path} has not finished. Run `burnish resume {folder.path}`.")
+    return state, state.result

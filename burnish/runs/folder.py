@@ -1,0 +1,124 @@
+"""The run folder on disk: its files, its format version and its lock."""
+
+import json
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+from secrets import token_hex
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from burnish.state.errors import InputError, StorageError
+from burnish.state.task import Task
+from burnish.state.usage import Limits
+from burnish.state.value import Value
+
+FORMAT = 1
+RUNS = Path("burnish-runs")
+CHECKPOINTS, JOURNAL = "checkpoints.sqlite", "journal.sqlite"
+MANIFEST, RESULT, PROMPT, REPORT = "run.json", "result.json", "prompt.json", "report.html"
+
+
+class Manifest(Value):
+    format: int = FORMAT
+    task: dict[str, Any]
+    """The task's keys, without its rows, so that `evaluate` can read new data in the same way."""
+    cap: Limits | None = None
+    """A cap that was given on resuming."""
+    first_node: str = "prepare"
+    """The node that the first checkpoint follows, which for a fork can be any."""
+    forks: list[str] = []
+
+    @classmethod
+    def of(cls, task: Task, first_node: str = "prepare") -> "Manifest":
+        own = {"data", "examples", "test_data", "run"}
+        keys = task.model_dump(mode="json", exclude_defaults=True, exclude=own)
+        return cls(task=keys, first_node=first_node)
+
+
+class RunFolder:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+
+    @classmethod
+    def named(cls, path: str | Path | None) -> "RunFolder":
+        """The place for a new run, which must not hold anything yet."""
+        folder = cls(path or RUNS / f"{datetime.now():%Y%m%d-%H%M%S}-{token_hex(2)}")
+        if folder.path.exists() and (folder.path.is_file() or any(folder.path.iterdir())):
+            is_run = (folder.path / MANIFEST).exists()
+            advice = f"Carry it on with `burnish resume {path}`, or choose" if is_run else "Choose"
+            raise InputError(f"{path} exists already. {advice} another --run.")
+        return folder
+
+    @contextmanager
+    def creating(self, manifest: Manifest) -> Iterator["RunFolder"]:
+        """Fill a private draft, then move it into place: a run exists whole or not at all."""
+        place = self.path.resolve()
+        with self.storage():
+            place.parent.mkdir(parents=True, exist_ok=True)
+            draft = RunFolder(tempfile.mkdtemp(prefix=f".{place.name}-", dir=place.parent))
+            try:
+                draft.write(".gitignore", "*\n")
+                draft.manifest = manifest
+                yield draft
+                draft.path.rename(place)
+            finally:
+                shutil.rmtree(draft.path, ignore_errors=True)
+
+    @property
+    def manifest(self) -> Manifest:
+        try:
+            keys = json.loads((self.path / MANIFEST).read_bytes())
+            version = int(keys["format"])
+        except (OSError, ValueError, KeyError, TypeError):
+            raise InputError(
+                f"{self.path} is not a run folder: it has no readable {MANIFEST}."
+            ) from None
+        if version > FORMAT:
+            raise InputError(
+                f"{self.path} is in run format {version}, and this release reads up to {FORMAT}. "
+                "Upgrade Burnish to open it."
+            )
+        return Manifest.parse(keys)
+
+    @manifest.setter
+    def manifest(self, manifest: Manifest) -> None:
+        self.write(MANIFEST, manifest.model_dump_json(indent=2))
+
+    def write(self, name: str, text: str) -> Path:
+        with self.storage(), tempfile.NamedTemporaryFile(dir=self.path, delete=False) as draft:
+            draft.write(text.encode(errors="replace"))
+            draft.close()
+            return Path(draft.name).replace(self.path / name)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system frees the lock when its process dies, however it dies."""
+        try:
+            with FileLock(self.path / "lock", timeout=0, mode=0o600):
+                yield
+        except Timeout:
+            raise InputError(f"Another process is working on {self.path}.") from None
+
+    @contextmanager
+    def database(self, name: str, **options: Any) -> Iterator[sqlite3.Connection]:
+        path = self.path / name
+        with self.storage():
+            if not path.exists():
+                path.touch(mode=0o600)
+            with closing(sqlite3.connect(path, 30, check_same_thread=False, **options)) as database:
+                # A write-ahead log outlives a killed process, and lets others read meanwhile.
+                database.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
+                yield database
+
+    @contextmanager
+    def storage(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.DatabaseError) as error:
+            raise StorageError(f"Cannot use {self.path}: {error}.") from error

@@ -1,0 +1,106 @@
+"""A new run that starts from one step of another, with its replies and other settings."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from burnish.data.task_file import make_task
+from burnish.graphs.workshop import Workshop
+from burnish.models.ledger import close_account
+from burnish.nodes.prepare import OWN_METRIC, choose_endpoints
+from burnish.runs.folder import JOURNAL, RESULT, Manifest, RunFolder
+from burnish.runs.history import read_history
+from burnish.runs.run import Run
+from burnish.scoring.metrics import find_labels
+from burnish.state.errors import InputError
+from burnish.state.recipe import RECIPES
+from burnish.state.search import Search
+from burnish.state.setup import Setup
+from burnish.state.task import Task
+from burnish.state.usage import Usage
+
+CHANGEABLE = (
+    *("model", "optimizer", "judge", "model_options", "optimizer_options", "price", "metric"),
+    *("recipe", "settings", "seed", "review", "concurrency"),
+    *("max_calls", "max_tokens", "max_cost"),
+)
+
+
+def fork_run(
+    parent: RunFolder, step: int, child: RunFolder, changes: Mapping[str, Any], workshop: Workshop
+) -> None:
+    if fixed := [key for key in changes if key not in CHANGEABLE]:
+        raise InputError(
+            f"A fork keeps its run's prompt and rows, so it cannot change '{fixed[0]}'."
+        )
+    with Run.open(parent) as run:
+        history = read_history(run, step)
+        if history.state.result:
+            history = read_history(run, step - 1)
+    old, manifest = history.state, parent.manifest
+    kept_settings = {} if "recipe" in changes else manifest.task.get("settings", {})
+    settings = kept_settings | changes.get("settings", {})
+    task = make_task({**manifest.task, **changes, "settings": settings})
+
+    used = history.status == "finished" or any(Path(at, RESULT).exists() for at in manifest.forks)
+    setup = _revised(old, task, changes, workshop).but(test_reused=used or old.setup.test_reused)
+    if manifest.cap:
+        setup = setup.with_cap(manifest.cap)
+    if cap := make_task(changes).cap:
+        setup = setup.with_cap(cap)
+    state, node = _restarted(old, setup, history.steps[history.step].node)
+    workshop.connect(setup, workshop.defaults)
+
+    with child.creating(Manifest.of(task, first_node=node)) as draft:
+        with parent.database(JOURNAL) as journal, draft.database(JOURNAL) as copy:
+            journal.backup(copy)
+        with Run.open(draft) as run:
+            close_account(run.store, setup.run_id)
+            run.begin(state, after=node)
+    parent.manifest = manifest.but(forks=[*manifest.forks, str(child.path.resolve())])
+
+
+def _revised(old: Search, task: Task, changes: Mapping[str, Any], workshop: Workshop) -> Setup:
+    setup, context = old.setup, workshop.defaults
+    if context.metric:
+        setup = setup.but(metric=OWN_METRIC)
+    elif changes.get("metric", "auto") != "auto":
+        answers = [row.answers for row in (*old.pool, *old.rows.test)]
+        setup = setup.but(metric=task.metric, labels=find_labels(answers, task.metric))
+    if changes.keys() & {"recipe", "settings"}:
+        base = RECIPES[task.recipe] if "recipe" in changes else setup.recipe
+        recipe = base.with_settings(task.settings)
+        setup = setup.but(recipe=recipe, dev_size=recipe.dev_size or setup.dev_size)
+    return setup.but(
+        endpoints=choose_endpoints(task, context, judged=setup.metric == "judge"),
+        recipe_name=task.recipe,
+        seed=task.seed,
+        review=task.review,
+        concurrency=task.concurrency,
+    )
+
+
+def _restarted(old: Search, new: Setup, node: str) -> tuple[Search, str]:
+    """The state to start from, and the node that it follows."""
+    state, was = old.but(setup=new), old.setup
+    graded_alike = (new.metric, new.endpoints["model"].but(price=None)) == (
+        was.metric,
+        was.endpoints["model"].but(price=None),
+    )
+    same_course = (new.recipe.order, new.recipe.scoring) == (was.recipe.order, was.recipe.scoring)
+    if node in ("prepare", "label", "invent") or (graded_alike and same_course):
+        return state, node
+    # The stages begin again. Marks from another model, metric or way of scoring say nothing now,
+    # so the leader has to win its place back.
+    stale = not graded_alike or new.recipe.scoring != was.recipe.scoring
+    candidates = []
+    for each in old.candidates:
+        if each.pending:
+            each = each.but(status="passed over")
+        if stale:
+            each = each.but(marks={}, usage=Usage())
+        if stale and each.id == old.leader != 0:
+            each = each.but(status="approved")
+        candidates.append(each)
+    fresh = Search(setup=new, rows=old.rows, candidates=candidates, notes=old.notes)
+    return fresh.but(leader=0 if stale else old.leader, spent=old.spent), "label"

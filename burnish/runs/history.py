@@ -1,0 +1,85 @@
+"""A run's past, for `inspect` and the report. Reading takes no lock, so a run may be under way."""
+
+from typing import Any, Literal
+
+from burnish.runs.run import THREAD, Run, state_of
+from burnish.state.candidate import Candidate
+from burnish.state.errors import InputError
+from burnish.state.review import Proposal
+from burnish.state.search import Search
+from burnish.state.usage import Usage
+from burnish.state.value import Value
+
+
+class Step(Value):
+    step: int
+    node: str
+    stage: str | None
+    candidates: int
+    leader: int
+    best_score: float | None
+    tokens: int
+
+
+class History(Value):
+    status: Literal["finished", "awaiting_review", "unfinished"]
+    steps: list[Step]
+    step: int
+    """The step that `state` is from."""
+    state: Search
+    usage: Usage
+    proposal: Proposal | None
+
+    def diff(self, candidate: Candidate) -> str:
+        if candidate.parent is None:
+            return ""
+        return candidate.prompt.diff(self.state.candidates[candidate.parent].prompt)
+
+    def as_json(self) -> dict[str, Any]:
+        """Holds no test row, because a reviewer may read it."""
+        candidates = [
+            each.model_dump(mode="json", exclude={"prompt", "marks"})
+            | {
+                "score": each.score,
+                "rows": len(each.marks),
+                "messages": [message.model_dump() for message in each.prompt.messages],
+                "diff": self.diff(each),
+            }
+            for each in self.state.candidates
+        ]
+        return self.model_dump(mode="json", exclude={"state"}) | {
+            "leader": self.state.leader,
+            "candidates": candidates,
+            "critiques": [feedback.text for feedback in self.state.feedback],
+        }
+
+
+def read_history(run: Run, step: int | None = None) -> History:
+    snapshots = list(run.graph.get_state_history(THREAD))[::-1]
+    nodes = [run.folder.manifest.first_node, *(each.tasks[0].name for each in snapshots[:-1])]
+    if step is None:
+        step = len(snapshots) - 1
+    elif step not in range(len(snapshots)):
+        raise InputError(f"There is no step {step}. This run has steps 0 to {len(snapshots) - 1}.")
+    state, proposal = state_of(snapshots[step]), run.proposal
+    finished = snapshots[-1].values.get("result")
+    return History(
+        status="finished" if finished else "awaiting_review" if proposal else "unfinished",
+        steps=[_step(at, node, snapshots[at].values) for at, node in enumerate(nodes)],
+        step=step,
+        state=state,
+        usage=run.usage(state),
+        proposal=proposal,
+    )
+
+
+def _step(number: int, node: str, values: dict[str, Any]) -> Step:
+    return Step(
+        step=number,
+        node=node,
+        stage=values["stage"],
+        candidates=len(values["candidates"]),
+        leader=values["leader"],
+        best_score=Candidate.model_validate(values["candidates"][values["leader"]]).score,
+        tokens=Usage.model_validate(values["spent"]).tokens,
+    )

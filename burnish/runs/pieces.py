@@ -1,0 +1,62 @@
+"""A checkpoint serializer that stores each unchanged part of the state once.
+
+LangGraph's SQLite saver writes the whole state at every step, so a run's size would grow with the
+square of its length. Here the rows, and each candidate, are kept under a hash of their content.
+"""
+
+import sqlite3
+import zlib
+from hashlib import sha256
+from threading import Lock
+from typing import Any
+
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+
+from burnish.state.result import Result
+
+SMALLEST_PIECE = 256
+
+
+class PieceSerializer:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        self._lock = Lock()
+        self._stored: set[bytes] = set()
+        # No pickle, and no class but the result: opening a run executes nothing from it.
+        self._inner = JsonPlusSerializer(allowed_msgpack_modules=[Result])
+        database.execute("CREATE TABLE IF NOT EXISTS pieces (hash BLOB PRIMARY KEY, data BLOB)")
+
+    def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
+        if isinstance(obj, dict) and "channel_values" in obj:
+            values = {key: self.dumps_typed(each) for key, each in obj["channel_values"].items()}
+            _, data = self._inner.dumps_typed(obj | {"channel_values": values})
+            return "checkpoint", zlib.compress(data)
+        if isinstance(obj, list):
+            return "list", self._inner.dumps_typed([self.dumps_typed(each) for each in obj])[1]
+        kind, data = self._inner.dumps_typed(obj)
+        if kind != "msgpack" or len(data) < SMALLEST_PIECE:
+            return kind, data
+        digest = sha256(data).digest()[:16]
+        with self._lock:
+            if digest not in self._stored:
+                row = digest, zlib.compress(data)
+                self._database.execute("INSERT OR IGNORE INTO pieces VALUES (?, ?)", row)
+                self._stored.add(digest)
+        return "piece", digest
+
+    def loads_typed(self, data: tuple[str, bytes]) -> Any:
+        kind, payload = data
+        if kind == "checkpoint":
+            checkpoint = self._unpack(zlib.decompress(payload))
+            values = {key: self.loads_typed(at) for key, at in checkpoint["channel_values"].items()}
+            return checkpoint | {"channel_values": values}
+        if kind == "list":
+            return [self.loads_typed(each) for each in self._unpack(payload)]
+        if kind == "piece":
+            with self._lock:
+                found = self._database.execute("SELECT data FROM pieces WHERE hash = ?", [payload])
+                return self._unpack(zlib.decompress(found.fetchone()[0]))
+        return self._inner.loads_typed((kind, payload))
+
+    def _unpack(self, data: bytes) -> Any:
+        return self._inner.loads_typed(("msgpack", data))

@@ -1,0 +1,111 @@
+"""A stored run: the graph on a run folder's checkpoints and journal."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.store.base import BaseStore
+from langgraph.store.sqlite import SqliteStore
+from langgraph.types import Command, StateSnapshot
+
+from burnish.graphs.compiled import BurnishGraph
+from burnish.graphs.main import assemble
+from burnish.graphs.workshop import Workshop, plain
+from burnish.models.ledger import read_account
+from burnish.nodes.context import Context
+from burnish.runs.folder import CHECKPOINTS, JOURNAL, PROMPT, RESULT, RunFolder
+from burnish.runs.pieces import PieceSerializer
+from burnish.state.errors import InputError
+from burnish.state.progress import Progress
+from burnish.state.result import Result
+from burnish.state.review import Decision, Proposal
+from burnish.state.search import Search
+from burnish.state.usage import Limits, Usage
+
+# The empty namespace keeps a run its own graph when it is started from inside another one.
+THREAD: RunnableConfig = {"configurable": {"thread_id": "run", "checkpoint_ns": ""}}
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: RunFolder
+    graph: BurnishGraph
+    store: BaseStore
+
+    @classmethod
+    @contextmanager
+    def open(cls, folder: RunFolder, workshop: Workshop | None = None) -> Iterator["Run"]:
+        folder.manifest  # noqa: B018 (refuses what is not a run, before any file is made in it)
+        with (
+            folder.database(CHECKPOINTS) as checkpoints,
+            folder.database(CHECKPOINTS, isolation_level=None) as pieces,
+            folder.database(JOURNAL, isolation_level=None) as journal,
+        ):
+            saver = SqliteSaver(checkpoints, serde=PieceSerializer(pieces))
+            store = SqliteStore(journal)
+            store.setup()
+            graph = assemble(workshop or Workshop(Context()), checkpointer=saver, store=store)
+            yield cls(folder, graph, store)
+
+    def begin(self, state: Search, after: str) -> None:
+        """Write the first checkpoint, as if the node `after` had just produced this state."""
+        self.graph.update_state(THREAD, plain(dict(state)), as_node=after)
+
+    @property
+    def snapshot(self) -> StateSnapshot:
+        return self.graph.get_state(THREAD)
+
+    @property
+    def state(self) -> Search:
+        state, cap = state_of(self.snapshot), self.folder.manifest.cap
+        return state.but(setup=state.setup.with_cap(cap)) if cap else state
+
+    @property
+    def proposal(self) -> Proposal | None:
+        waiting = self.snapshot.interrupts
+        return Proposal.model_validate(waiting[0].value) if waiting else None
+
+    def usage(self, state: Search) -> Usage:
+        return read_account(self.store, state.setup.run_id).paid
+
+    def change_cap(self, cap: Limits) -> None:
+        state = self.state
+        budget, paid = state.setup.with_cap(cap).budget, self.usage(state)
+        if not state.result and not budget.cap.allow(paid):
+            raise InputError(
+                f"This run has already spent {paid.calls:,} calls and {paid.tokens:,} tokens, "
+                f"which count toward its cap. A cap of {budget.cap} is below that."
+            )
+        self.folder.manifest = self.folder.manifest.but(cap=budget.cap)
+
+    def carry_on(
+        self, decision: Decision | None, on_progress: Callable[[Progress], None] | None
+    ) -> Result:
+        """Run until the end or the next review."""
+        if decision and not self.proposal:
+            raise InputError(f"{self.folder.path} is not waiting for a review.")
+        self.graph.invoke(
+            Command(resume=decision.model_dump()) if decision else None,
+            THREAD,
+            context=Context(cap=self.folder.manifest.cap, on_progress=on_progress),
+        )
+        state = self.state
+        result = state.result or Result(
+            status="awaiting_review",
+            prompt=state.best.prompt,
+            seed_prompt=state.seed.prompt,
+            usage=self.usage(state),
+            proposal=self.proposal,
+        )
+        if state.result:
+            self.folder.write(PROMPT, json.dumps(result.messages, indent=2, ensure_ascii=False))
+            self.folder.write(RESULT, json.dumps(result.as_json(), indent=2, ensure_ascii=False))
+        return result.but(run=str(self.folder.path))
+
+
+def state_of(snapshot: StateSnapshot) -> Search:
+    values = snapshot.values
+    return Search.model_validate({key: values[key] for key in Search.model_fields if key in values})
