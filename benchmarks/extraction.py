@@ -70,6 +70,7 @@ HOSTILE = [
     "a=1. ",
 ]
 HOSTILE += ["<answer>", "<think>", r"\boxed{", r"\text{", "answer is ", "\nQ: x", "\n\nA: b", "```"]
+HOSTILE += ["\u0301\u0316"]
 TIMED_METRICS = ("exact", "choice", "number", "contains", "f1", "set", "json")
 
 
@@ -140,7 +141,7 @@ def seconds_to_grade(name: str, reply: str) -> float:
 def report_speed() -> None:
     for size in (25_000, 100_000):
         seconds, name, unit = max(
-            (seconds_to_grade(name, "x " + unit * (size // len(unit)) + " x"), name, unit)
+            (seconds_to_grade(name, "x " + unit * (size // len(unit)) + "1x"), name, unit)
             for name in TIMED_METRICS
             for unit in HOSTILE
         )

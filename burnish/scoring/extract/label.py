@@ -91,6 +91,9 @@ class LabelReader:
         # A walk through the options starts a line with each, and says something about it.
         if not marked and first.after[0] != "\n":
             listed += [mention for mention in others if mention.heads_line]
+        # A label that only starts a sentence may be its topic, with the verdict still to come.
+        if not marked and first.after[0] == ",":
+            listed += [mention for mention in others if mention.affirmed and mention.asserted]
         return [mention.label for mention in listed]
 
     def _claimed(self, text: str) -> list[str]:
@@ -112,6 +115,7 @@ class LabelReader:
         # A rival that heads a later line makes the first one an item of a list.
         rivals = [each for each in self._names.find(text) if each.heads_line and not each.everyday]
         named = [each for each in self._unlisted(sentence) if each.affirmed and not each.everyday]
+        named = [each for each in named if "but" not in each.after]
         return [each.label for each in named + rivals] if named else []
 
     def _unlisted(self, text: str) -> list[Mention]:

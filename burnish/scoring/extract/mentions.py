@@ -11,12 +11,14 @@ _NEGATIONS = word_set("not no non never neither nor cannot without than instead 
     "不 非 没"
 )
 _DOUBTS = word_set("if whether either unless sure certain unsure unclear unlikely doubt")
+_CONCESSIONS = word_set("although though while despite")
+_DISTANCINGS = (("far", "from"), ("anything", "but"))
 _ARTICLES = word_set("a an the")
 _HEADINGS = word_set("option choice letter label class category")
-_LINKS = word_set("is are was be as to about it's that's : > choose pick select say")
+_LINKS = word_set("is are was be as to about it's that's : > so choose pick select say")
 _FILLERS = _ARTICLES | _HEADINGS | word_set("( [ clearly mostly likely most probably therefore")
-_SEQUELS = word_set("because since as is it it's they this that there i we he she the")
-_REJECTIONS = word_set("not wrong incorrect")
+_SEQUELS = word_set("because since as it it's they this that there i we he she the")
+_REJECTIONS = word_set("not wrong incorrect ruled")
 _APPROVALS = word_set("correct right best")
 _EVERYDAY = word_set("no yes maybe other none")
 _REACH = 12
@@ -45,12 +47,16 @@ class Mention:
     @property
     def negated(self) -> bool:
         """As in `this is not spam`."""
-        return any(token in _NEGATIONS or token.endswith("n't") for token in self._clause)
+        return self.before[-2:] in _DISTANCINGS or any(
+            token in _NEGATIONS or token.endswith("n't") for token in self._clause
+        )
 
     @property
     def rejected(self) -> bool:
-        """As in `B is wrong`."""
+        """As in `B is wrong` and `spam: no`."""
         verb, *rest = self._predicate
+        if verb == ":" and rest in (["no"], ["false"]):
+            return not any(map(is_word, self.after[2:3]))
         return verb in ("isn't", "doesn't") or (
             verb in ("is", "does") and not _REJECTIONS.isdisjoint(rest)
         )
@@ -59,7 +65,7 @@ class Mention:
     def doubted(self) -> bool:
         """As in `if it is spam`, `spam or ham` and `spam?`."""
         return (
-            not _DOUBTS.isdisjoint(self._clause)
+            not (_DOUBTS | _CONCESSIONS).isdisjoint(self._clause)
             or self.before[-1] in ("or", "/")
             or self._predicate[0] in ("or", "/", "?")
         )

@@ -14,6 +14,7 @@ from burnish.scoring.extract.statements import parse_reply
 from burnish.scoring.extract.tokens import unwrap
 
 _ASIDE = re.compile(r"(?<=[\w%]) \([^()]*+\)|,? (?:because|since)\b.*")
+_STARTS_WITH_NUMBER = re.compile(r"\W*+(?:(?:about|approximately|around|exactly) \W*+)?\d")
 _EQUALS = re.compile("[=\u2248]")
 _OPERATION = re.compile(
     r"\d[)%]*+ ?(?:[-+*^x\u00d7\u00f7]|/(?!\d)|\\times|\\cdot) ?(?:[-($]*+\d|[-(]*+$)"
@@ -27,20 +28,23 @@ _CONCLUSION = re.compile(r"\W*+(?:so|therefore|thus|hence|in total|finally)\b", 
 
 def extract_number(reply: str, question: str = "") -> Fraction | None:
     """The number that a reply gives. One that only repeats the question yields to a new one."""
+    given = {value_of(number) for number in NUMERAL.finditer(question)}
     parsed = parse_reply(reply)
-    found = parsed.read(_stated)
+    found = parsed.read(lambda statement: _stated(statement, given))
     if found is None:
         body = without_step_numbers(simplify(parsed.body))
-        found = _opening(body) or _concluded(
-            body if NUMERAL.search(body) else in_digits(body),
-            given={value_of(number) for number in NUMERAL.finditer(question)},
-        )
+        found = _opening(body) or _concluded(body, given)
     return found[0] if len(set(found)) == 1 else None
 
 
-def _stated(statement: str) -> list[Fraction]:
-    sentence = first_sentence(simplify(statement))
-    return _with_alternative(_results(sentence) or _results(in_digits(sentence)))
+def _stated(statement: str, given: set[Fraction]) -> list[Fraction]:
+    """The number that a statement starts with. `Answer:` may also head the whole working."""
+    text = without_step_numbers(simplify(statement))
+    sentence = in_digits(first_sentence(text))
+    is_working = _EQUALS.search(sentence) and _EQUALS.search(text, len(sentence))
+    if _STARTS_WITH_NUMBER.match(sentence) and not is_working:
+        return _with_alternative(_results(sentence))
+    return _concluded(text, given)
 
 
 def _opening(body: str) -> list[Fraction]:
@@ -60,7 +64,7 @@ def _concluded(body: str, given: set[Fraction]) -> list[Fraction]:
     """The last number that the reply arrives at."""
     repeated: list[Fraction] = []
     unfinished = is_unfinished(body)
-    for sentence in reversed(sentences(body)):
+    for sentence in reversed(sentences(body if NUMERAL.search(body) else in_digits(body))):
         numbers = [] if sentence.endswith("?") else _results(sentence)
         if not numbers and (unfinished or _OPERATION.search(sentence)):
             return []  # The working breaks off before its result.

@@ -33,7 +33,7 @@ _PHRASE = re.compile(
     r"\*{0,2}(?: (?:is|would be|should be|must be|will be)\b(?!n't| not\b)"
     r"(?:,? (?:therefore|thus|then|indeed)\b,?)?(?:\*{0,2} ?:)?| ?[:=])"
     r"|^[#* ]{0,8}(?:final )?(?:answer\*{0,2}$|"
-    r"(?:label|output|result|verdict|category|class|classification|prediction)\*{0,2}:)"
+    r"(?:label|output|(?<=final )result|verdict|category|class|classification|prediction)\*{0,2}:)"
     r"|^#### (?=[-$]?\d[\d,.]*+ *+$)",
     re.I | re.M,
 )

@@ -3,12 +3,13 @@
 import re
 import unicodedata
 
-_PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2212", "''\"\"-", "\u200b\ufeff\ufe0f\r")
+_PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2212", "''\"\"-", "\u200b\ufeff\ufe0f\u034f\r")
+_RUN_OF_MARKS = re.compile(r"[^\w\x00-\x7f]{30}")
 _LATEX_STYLE = re.compile(r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]*)\}")
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?:[^\W_{_IDEOGRAPHS}]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff])"
 _TOKEN = re.compile(
-    rf"(?<![\w.])-?\d++(?:[.,]\d++)*+(?!{_LETTER})|{_LETTER}++(?:'{_LETTER}++)?|\n|\S"
+    rf"(?<![\w.])(?<!\d,)-?\d++(?:[.,]\d++)*+(?!{_LETTER})|{_LETTER}++(?:'{_LETTER}++)?|\n|\S"
 )
 _JOINER = re.compile(r"(?<=[^\W_])_(?=[^\W_])|(?<=[^\W\d_])-(?=[^\W\d_])")
 _WHOLE_NUMBER = re.compile(r"(-?(?:[1-9]\d{0,2}(?:,\d{3})+|\d+))(?:\.0+)?")
@@ -18,6 +19,8 @@ _DEEPEST_WRAPPING = 8
 
 def plain(text: str) -> str:
     """Text without the variants that typography and LaTeX add."""
+    # Normalizing is quadratic in a run of combining marks, so a joiner breaks up long runs.
+    text = _RUN_OF_MARKS.sub("\\g<0>\u034f", text)
     return _LATEX_STYLE.sub(r"\1", unicodedata.normalize("NFC", text).translate(_PLAIN))
 
 
