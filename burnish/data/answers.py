@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
+from unicodedata import normalize
 
 from burnish.data.cells import as_text, is_flat_list
+from burnish.data.numbers import PLAIN_NUMBER, in_plain_notation, without_point
 from burnish.data.table import Table
 from burnish.state.errors import InputError
 from burnish.state.example import input_key
@@ -14,9 +16,6 @@ from burnish.state.task import Task
 Answers = tuple[str, ...]
 
 _MAX_CLASSES = 1_000
-# Three zeros are left alone, because 5.000 is five thousand in much of the world.
-_WHOLE = re.compile(r"(-?\d+)\.(?!000$)0+")
-_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?")
 _FAILED_CELL = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)|NaN|nan")
 _NO_NUMBER = {"na", "n/a", "null", "none", "-", "?"}
 
@@ -64,22 +63,21 @@ def _written(cell: object, metric: str) -> Answers:
     return (", ".join(texts),) if metric == "set" else texts
 
 
-def _steps(task: Task, texts: Iterable[str]) -> list[Callable[[str], str]]:
-    """What the task asks to be done to an answer. A step returns "" for no answer."""
-    words = (text for text in texts if text and not _NUMBER.fullmatch(text))
-    named = {_code(code) for code in task.label_names}
-    numeric = all(word.casefold() in _NO_NUMBER or _FAILED_CELL.fullmatch(word) for word in words)
-    steps: list[Callable[[str], str]] = [
-        partial(_unless_missing, stand_ins=_NO_NUMBER - named if numeric else set())
-    ]
+def _steps(task: Task, texts: Collection[str]) -> list[Callable[[str], str]]:
+    """What is done to each answer. A step returns "" for no answer, or raises ValueError."""
+    missing = _missing(texts, named={*map(_class_key, task.label_names)})
+    respelled = dict.fromkeys(missing, "")
+    if task.metric in ("auto", "number"):
+        respelled |= in_plain_notation([text for text in texts if text not in missing])
+    steps: list[Callable[[str], str]] = [lambda text: respelled.get(text, text)]
     if task.answer_pattern:
         steps.append(partial(_picked, _compiled(task.answer_pattern)))
     if task.threshold is not None:
         steps.append(partial(_side_of, task.threshold))
-    steps.append(_without_point)
+    steps.append(without_point)
     if task.label_names:
-        names = {_code(name): name for name in task.label_names.values()}
-        names |= {_code(code): name for code, name in task.label_names.items()}
+        names = {_class_key(name): name for name in task.label_names.values()}
+        names |= {_class_key(code): name for code, name in task.label_names.items()}
         steps.append(partial(_name_of, names))
     return steps
 
@@ -90,8 +88,12 @@ def _through(steps: Iterable[Callable[[str], str]], text: str) -> str:
     return text
 
 
-def _unless_missing(text: str, stand_ins: set[str]) -> str:
-    return "" if _FAILED_CELL.fullmatch(text) or text.casefold() in stand_ins else text
+def _missing(texts: Collection[str], named: set[str]) -> set[str]:
+    """What stands for no answer. "None" and "n/a" do among numbers, but can be classes."""
+    failed = {"", *filter(_FAILED_CELL.fullmatch, texts)}
+    blanks = {text for text in texts if text.casefold() in _NO_NUMBER - named}
+    others = [text for text in texts if text not in failed and text not in blanks]
+    return failed | blanks if others and all(map(PLAIN_NUMBER.fullmatch, others)) else failed
 
 
 def _compiled(pattern: str) -> re.Pattern[str]:
@@ -109,22 +111,18 @@ def _picked(pattern: re.Pattern[str], text: str) -> str:
 
 
 def _side_of(threshold: float, text: str) -> str:
-    if not _NUMBER.fullmatch(text):
+    if not PLAIN_NUMBER.fullmatch(text):
         raise ValueError(f"'threshold' needs a number, and the answer is {text[:40]!r}.")
     return "1" if float(text.replace(",", ".")) >= threshold else "0"
 
 
-def _without_point(text: str) -> str:
-    whole = _WHOLE.fullmatch(text)
-    return whole[1] if whole else text
-
-
-def _code(text: str) -> str:
-    return input_key([_without_point(text.strip())])
+def _class_key(text: str) -> str:
+    """Equal for the ways in which people type one label."""
+    return input_key([without_point(normalize("NFKC", text).strip())]).removesuffix(".") or text
 
 
 def _name_of(names: dict[str, str], text: str) -> str:
-    name = names.get(_code(text))
+    name = names.get(_class_key(text))
     if name is None:
         raise ValueError(
             f"'label_names' has no name for the answer {text[:40]!r}. "
@@ -135,11 +133,11 @@ def _name_of(names: dict[str, str], text: str) -> str:
 
 def _one_spelling_each(decoded: dict[str, str], tally: Counter[str]) -> dict[str, str]:
     """Give each class its commonest spelling. Free text keeps its case, which may be the point."""
-    most = min(_MAX_CLASSES, 0.8 * tally.total())
+    most = min(_MAX_CLASSES, 0.75 * tally.total())
     classes: dict[str, Counter[str]] = {}
     for text, answer in decoded.items():
-        classes.setdefault(input_key([answer]), Counter())[answer] += tally[text]
+        classes.setdefault(_class_key(answer), Counter())[answer] += tally[text]
         if len(classes) > most:
             return decoded
     usual = {key: spellings.most_common(1)[0][0] for key, spellings in classes.items()}
-    return {text: usual[input_key([answer])] for text, answer in decoded.items()}
+    return {text: usual[_class_key(answer)] for text, answer in decoded.items()}

@@ -71,18 +71,24 @@ def _first_row(head: Sequence[Line]) -> int:
         ),
         0,
     )
-    # Details such as "Exported,Monday" can be as wide as the table, but a gap sets them apart.
+    if _has_known_name(top[start], [cells for _, cells in head[start + 1 :]]):
+        return start
+    # Details such as "Exported,Monday" can be as wide as the table. Its header stands out by a
+    # gap above it and a customary name, or by having nothing but customary names.
     for at in range(start + 1, len(top)):
-        after_gap = head[at][0] > head[at - 1][0] + 1
-        below = [cells for _, cells in head[at + 1 :]]
-        if after_gap and _has_known_name(top[at], below) and not _has_known_name(top[start], below):
+        set_apart = head[at][0] > head[at - 1][0] + 1 or all(map(_is_known_name, top[at]))
+        if set_apart and _has_known_name(top[at], [cells for _, cells in head[at + 1 :]]):
             return at
     return start
 
 
+def _is_known_name(cell: str) -> bool:
+    return suggests_input(cell) or suggests_answer(cell)
+
+
 def _has_known_name(first: Sequence[str], body: Sequence[list[str]]) -> bool:
     return any(
-        (suggests_input(cell) or suggests_answer(cell)) and fold(cell) not in below
+        _is_known_name(cell) and fold(cell) not in below
         for cell, below in _tops_and_columns(first, body)
     )
 

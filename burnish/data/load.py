@@ -1,23 +1,17 @@
 """From a task to its rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
 from pathlib import Path
-from random import Random
-from string import ascii_uppercase
 from typing import Any
 
 from burnish.data.answers import Answers, read_answers
 from burnish.data.binding import Binding, bind, bind_without_data
-from burnish.data.cells import as_input, as_text, lettered
 from burnish.data.dataset import Dataset, Row
-from burnish.data.names import suggests_options
 from burnish.data.readers import read_table
-from burnish.data.table import SAMPLE_ROWS, Table
+from burnish.data.rows import rows_of
+from burnish.data.table import Table
 from burnish.state.errors import InputError
 from burnish.state.task import Task
-
-MAX_INPUT_CHARACTERS = 1_000_000
 
 
 def load_dataset(task: Task, *, supplied_variables: bool = False) -> Dataset:
@@ -33,12 +27,12 @@ def load_dataset(task: Task, *, supplied_variables: bool = False) -> Dataset:
         answers = read_answers(task, [(table, table.require(column)) for table in tables])
     notes = [note for table in tables for note in table.notes]
     rows, *test_rows = [
-        _usable(table, _rows(table, binding, golds), binding.answer, notes)
+        _usable(table, rows_of(table, binding, golds), binding.answer, notes)
         for table, golds in zip(tables, answers, strict=True)
     ]
     own_test = test_rows[0] if test_rows else None
     dataset = Dataset(binding.messages, _captions(binding), binding.answer, rows, own_test, notes)
-    notes.extend(_notes_on_copies(dataset))
+    notes.extend([*_notes_on_prompt(task, tables[0], binding), *_notes_on_copies(dataset)])
     return dataset
 
 
@@ -67,51 +61,6 @@ def _captions(binding: Binding) -> dict[str, str]:
     return {variable: ", ".join(columns) for variable, columns in binding.inputs.items()}
 
 
-def _rows(table: Table, binding: Binding, answers: Sequence[Answers]) -> Iterator[Row]:
-    by_letter = all(len(each) == 1 and each[0] in _LETTERS for each in answers[:SAMPLE_ROWS])
-    inputs = []
-    for variable, names in binding.inputs.items():
-        columns = [table.cells(table.require(name)) for name in names]
-        if len(names) == 1:
-            options = by_letter or suggests_options(f"{variable} {names[0]}")
-            texts = [as_input(cell, options=options) for cell in columns[0]]
-        elif binding.answer in names:
-            texts, answers = _shuffled_options(columns, right=names.index(binding.answer))
-        else:
-            texts = [lettered([*map(as_text, cells)]) for cells in zip(*columns, strict=True)]
-        _refuse_oversized(table, texts)
-        inputs.append(texts)
-    # A test set needs no worked solutions, because its rows are never shown as examples.
-    solutions = table.find(binding.reasoning) if binding.reasoning else None
-    reasoning = map(as_text, table.cells(solutions)) if solutions else repeat("")
-    return map(Row, zip(*inputs, strict=True), answers, reasoning)
-
-
-_LETTERS = frozenset(ascii_uppercase)
-
-
-def _shuffled_options(columns: list[list[Any]], right: int) -> tuple[list[str], list[Answers]]:
-    """Options whose answer is always in one column, mixed so that its place tells nothing."""
-    texts: list[str] = []
-    letters: list[Answers] = []
-    for cells in zip(*columns, strict=True):
-        answer = as_text(cells[right])
-        options = sorted(set(filter(None, map(as_text, cells))))
-        Random(" ".join(options)).shuffle(options)
-        texts.append(lettered(options))
-        letters.append((ascii_uppercase[options.index(answer)],) if answer else ())
-    return texts, letters
-
-
-def _refuse_oversized(table: Table, texts: list[str]) -> None:
-    longest = max(texts, key=len)
-    if len(longest) > MAX_INPUT_CHARACTERS:
-        raise InputError(
-            f"{table.where(texts.index(longest))}: an input has {len(longest):,} characters, "
-            f"and the limit is {MAX_INPUT_CHARACTERS:,}."
-        )
-
-
 def _usable(table: Table, rows: Iterable[Row], answer: str | None, notes: list[str]) -> list[Row]:
     usable = []
     lacking: dict[str, list[int]] = {"input": [], "answer": []}
@@ -132,6 +81,16 @@ def _usable(table: Table, rows: Iterable[Row], answer: str | None, notes: list[s
         if places
     )
     return usable
+
+
+def _notes_on_prompt(task: Task, table: Table, binding: Binding) -> Iterator[str]:
+    if table.system_prompt and task.prompt:
+        yield f"Your prompt takes the place of the system message in {table.source}."
+    elif table.system_prompt:
+        yield f"The starting prompt is the system message in {table.source}."
+    for variable in binding.inputs:
+        if any(f"{{{{{variable}}}}}" in message.content for message in binding.messages):
+            yield f"{{{{{variable}}}}} is plain text in the prompt. A variable is {{{variable}}}."
 
 
 def _notes_on_copies(dataset: Dataset) -> Iterator[str]:

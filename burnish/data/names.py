@@ -3,12 +3,16 @@
 import re
 import unicodedata
 
-_INPUT = re.compile(r"(input|text|question|query|prompt|sentence|message|comment|content)\d?")
+_INPUT = re.compile(
+    r"(input|text|question|query|prompt|sentence|message|comment|content|body|context|passage"
+    r"|premise|hypothesis|stem)s?\d?"
+)
 _ANSWER = re.compile(
     r"(gold|expected|correct|final|true|ideal|reference)(answer|label|output|response)?"
     r"|answers?|answerkey|label|target|output|groundtruth|completion"
 )
-_IDENTIFIER = re.compile(r"(.*[\W_])?(id|idx|index|uuid)|#|no\.?|row|unnamed: \d+", re.IGNORECASE)
+_BARE_IDENTIFIER = re.compile(r"id|idx|index|uuid|#|no\.?|row|unnamed:\d+")
+_IDENTIFIER = re.compile(r".*[\W_](id|idx|index|uuid)", re.IGNORECASE)
 _OPTIONS = re.compile(r"option|choice|candidate|alternative|ending", re.IGNORECASE)
 
 
@@ -38,7 +42,11 @@ def suggests_answer(name: str) -> bool:
 
 
 def suggests_identifier(name: str) -> bool:
-    return bool(_IDENTIFIER.fullmatch(name))
+    return is_bare_identifier(name) or bool(_IDENTIFIER.fullmatch(name))
+
+
+def is_bare_identifier(name: str) -> bool:
+    return bool(_BARE_IDENTIFIER.fullmatch(fold(name)))
 
 
 def suggests_options(name: str) -> bool:

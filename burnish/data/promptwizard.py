@@ -49,6 +49,9 @@ def translate(config: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
     if model := _model_in_environment():
         keys["model"] = model
     settings = {ours: config[key] for key, ours in SETTINGS.items() if key in config}
+    if settings.get("synthetic_count") == 0:
+        del settings["synthetic_count"]
+        idle.append("num_train_examples")
     if not isinstance(own.setdefault("settings", {}), dict):
         raise InputError("'settings' must be names with their values.")
     notes = [f"These PromptWizard keys have no effect here: {', '.join(idle)}."] if idle else []
@@ -58,9 +61,10 @@ def translate(config: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
 def _model_in_environment() -> str | None:
     openai = os.environ.get("OPENAI_MODEL_NAME")
     azure = os.environ.get("AZURE_OPENAI_DEPLOYMENT_NAME")
-    # PromptWizard's .env template has both, and chooses between them with this switch.
-    switch = os.environ.get("USE_OPENAI_API_KEY", "").strip().lower()
-    wants_azure = switch == "false" or (not switch and os.environ.get("AZURE_OPENAI_ENDPOINT"))
-    if azure and (wants_azure or not openai):
-        return f"azure_openai:{azure}"
-    return f"openai:{openai}" if openai else None
+    # PromptWizard chooses its provider with this switch, even when both are filled in.
+    if switch := os.environ.get("USE_OPENAI_API_KEY"):
+        on_azure = switch.strip().lower() != "true"
+    else:
+        on_azure = bool(azure and (os.environ.get("AZURE_OPENAI_ENDPOINT") or not openai))
+    provider, name = ("azure_openai", azure) if on_azure else ("openai", openai)
+    return f"{provider}:{name}" if name else None

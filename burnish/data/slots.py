@@ -10,23 +10,31 @@ from burnish.state.template import Message, captioned, escape, variables
 Namer = Callable[[str], str | None]
 """Given what stands between two braces, the variable that it means, or None for plain text."""
 
-_LATEX = r"\\[A-Za-z]{2,}(?:\{[^{}]*\})+"
-_BRACED = re.compile(rf"{_LATEX}|\{{\{{[^{{}}]*\}}\}}|\{{(?P<field>[^{{}}\n]+)\}}")
+_LATEX = re.compile(r"\\[A-Za-z]{2,}((?:\{[^{}]*\})+)")
+_BRACED = re.compile(r"\{\{[^{}]*\}\}|\{([^{}\n]+)\}")
 _FORMATTED = re.compile(r"([^\W\d]\w*)(![rsa]|:[<>^]\d+|:,?\d*\.\d+[f%])")
 
 
-def as_template(text: str, variable_for: Namer) -> str:
+def as_template(text: str, variable_for: Namer, is_input: Callable[[str], bool]) -> str:
     """The text in f-string form. One that is already in that form keeps its meaning."""
-    if (template := _already_a_template(text, variable_for)) is not None:
+    # The argument of a command, as in \boxed{answer}, is text unless it is known to be an input.
+    arguments = {
+        braced.start()
+        for command in _LATEX.finditer(text)
+        for braced in _BRACED.finditer(text, *command.span(1))
+        if not is_input(braced[1])
+    }
+    if not arguments and (template := _already_a_template(text, variable_for)) is not None:
         return template
     parts, done = [], 0
     for braced in _BRACED.finditer(text):
-        field = braced["field"]
-        if field and (formatted := _FORMATTED.fullmatch(field)):
+        if not braced[1] or braced.start() in arguments:
+            continue
+        if (formatted := _FORMATTED.fullmatch(braced[1])) and is_input(formatted[1]):
             raise InputError(
                 f"Inputs are text, so {braced[0]} cannot be formatted. Write {{{formatted[1]}}}."
             )
-        if field and (variable := variable_for(field)):
+        if variable := variable_for(braced[1]):
             parts += [escape(text[done : braced.start()]), f"{{{variable}}}"]
             done = braced.end()
     return "".join(parts) + escape(text[done:])
@@ -37,13 +45,11 @@ def _already_a_template(text: str, variable_for: Namer) -> str | None:
         pieces = list(Formatter().parse(text))
     except ValueError:
         return None
-    if re.search(_LATEX, text) or any(spec or conversion for _, _, spec, conversion in pieces):
-        return None
     parts = []
-    for literal, field, _, _ in pieces:
+    for literal, field, spec, conversion in pieces:
         parts.append(escape(literal))
         if field is not None:
-            if not (variable := variable_for(field)):
+            if spec or conversion or not (variable := field and variable_for(field)):
                 return None
             parts.append(f"{{{variable}}}")
     return "".join(parts)

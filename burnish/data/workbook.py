@@ -2,6 +2,7 @@
 
 from datetime import datetime, time
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
@@ -9,8 +10,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from burnish.data.cells import as_text
 from burnish.data.files import require_size
 from burnish.data.grid import from_grid
-from burnish.data.names import fold
-from burnish.data.table import Table
+from burnish.data.table import Table, require_shape
 from burnish.state.errors import InputError
 from burnish.state.value import suggest
 
@@ -22,23 +22,27 @@ def read_workbook(path: Path, sheet: str | None, header: bool | None) -> Table:
                 require_size(path, sum(part.file_size for part in archive.infolist()))
         with CalamineWorkbook.from_path(path) as book:
             chosen = _named(path, book, sheet) if sheet else _only_table(path, book)
-            rows = chosen.to_python(skip_empty_area=False)
+            require_shape(path.name, rows=chosen.height, columns=chosen.width)
+            top, _ = chosen.start or (0, 0)
+            rows = chosen.to_python()
+            if _has_merges(path):
+                _fill_merged(rows, chosen)
     except (CalamineError, BadZipFile, OSError) as error:
         raise InputError(f"{path.name} cannot be read as a workbook: {error}") from None
-    lines = ((at, [_shown(cell) for cell in cells]) for at, cells in enumerate(rows, 1))
+    lines = ((at, [_shown(cell) for cell in cells]) for at, cells in enumerate(rows, top + 1))
     return from_grid(path.name, lines, header, unit="row")
 
 
 def _named(path: Path, book: CalamineWorkbook, sheet: str) -> CalamineSheet:
     for name in book.sheet_names:
-        if fold(name) == fold(sheet):
-            return book.get_sheet_by_name(name)
+        if name.casefold() == sheet.casefold():
+            return book.get_sheet_by_name(name, load_merged_cells=_has_merges(path))
     raise InputError(f"{path.name} has no sheet '{sheet}'. {suggest(sheet, book.sheet_names)}")
 
 
 def _only_table(path: Path, book: CalamineWorkbook) -> CalamineSheet:
     visible = [each for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-    sheets = [book.get_sheet_by_name(each.name) for each in visible]
+    sheets = [_named(path, book, each.name) for each in visible]
     filled = [sheet for sheet in sheets if sheet.height]
     tables = [sheet for sheet in filled if sheet.width > 1 and sheet.height > 1] or filled
     if not tables:
@@ -49,6 +53,21 @@ def _only_table(path: Path, book: CalamineWorkbook) -> CalamineSheet:
             "Name one with `sheet` in the task file, or save it as a file of its own."
         )
     return tables[0]
+
+
+def _has_merges(path: Path) -> bool:
+    """Calamine reports merged cells for every format but this one."""
+    return path.suffix.lower() != ".ods"
+
+
+def _fill_merged(rows: list[list[Any]], sheet: CalamineSheet) -> None:
+    """A cell that is merged down several rows is stored once, and meant for each of them."""
+    top, left = sheet.start or (0, 0)
+    for (first, column), (last, _) in sheet.merged_cell_ranges:
+        if first >= top and 0 <= column - left < sheet.width:
+            spanned = rows[first - top : last - top + 1]
+            for cells in spanned:
+                cells[column - left] = spanned[0][column - left]
 
 
 def _shown(cell: object) -> str:

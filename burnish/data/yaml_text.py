@@ -40,7 +40,7 @@ for _tag, _pattern in {
     "float": r"-?(0|[1-9][0-9]*)\.(0|[0-9]*[1-9])",
     "merge": r"<<",
 }.items():
-    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"({_pattern})$"), None)  # type: ignore[no-untyped-call]
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"({_pattern})$"), None)
 
 
 def read_yaml(path: Path) -> Any:
@@ -52,15 +52,15 @@ def read_yaml(path: Path) -> Any:
         loader = _Loader(text)
         root = loader.get_single_node()
         if root and _expanded_size(root) > _MAX_EXPANDED:
-            raise InputError(f"{path.name}: its aliases expand past {_MAX_EXPANDED:,} characters.")
-        return root and loader.construct_document(root)  # type: ignore[no-untyped-call]
+            raise yaml.YAMLError(f"its aliases expand past {_MAX_EXPANDED:,} characters")
+        return root and loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(
             f"{path.name}, line {line}: {error.problem}. "
             "In YAML, indent with spaces, and quote text that holds ': ' or starts with a brace."
         ) from None
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError, KeyError) as error:
         raise InputError(f"{path.name} is not valid YAML: {str(error).splitlines()[0]}.") from None
     except RecursionError:
         raise InputError(f"{path.name}: an alias contains itself.") from None
