@@ -1,7 +1,6 @@
 """From what a user names or supplies to an endpoint, and from an endpoint to a client."""
 
 import re
-import warnings
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -15,12 +14,12 @@ from burnish.models.client import (
     with_fields,
     with_output_limit,
 )
+from burnish.models.community import load_community
 from burnish.models.prices import published_price
 from burnish.state.endpoint import Endpoint, ModelOptions
 from burnish.state.errors import InputError
 from burnish.state.setup import Role
 from burnish.state.usage import Price
-from burnish.state.value import suggest
 
 Model = str | BaseChatModel | Runnable[Any, Any] | ChainFactory
 
@@ -112,28 +111,12 @@ def _load(spec: str) -> BaseChatModel:
             server = serve(name)
             return init_chat_model("openai:local", base_url=server.url, api_key=server.key)
         if provider == "community":
-            return _load_community(*name.split(":", 1))
+            return load_community(*name.split(":", 1))
         return init_chat_model(spec)
     except InputError:
         raise
     except Exception as error:
         raise InputError(_explain(spec, str(error))) from None
-
-
-def _load_community(class_name: str, name: str | None = None) -> BaseChatModel:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            from langchain_community import chat_models
-    except ImportError:
-        raise InputError("community: models need the extra. Install burnish[community].") from None
-    if class_name not in chat_models.__all__:
-        hint = suggest(class_name, chat_models.__all__)
-        raise InputError(f"langchain-community has no chat model '{class_name}'. {hint}")
-    kind = getattr(chat_models, class_name)
-    field = next((each for each in ("model", "model_name") if each in kind.model_fields), None)
-    alias = field and (kind.model_fields[field].alias or field)
-    model: BaseChatModel = kind(**({alias: name} if alias and name else {}))
-    return model
 
 
 def _explain(spec: str, cause: str) -> str:
