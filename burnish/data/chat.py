@@ -51,6 +51,8 @@ def _is_conversation(turns: object) -> bool:
 def _exchange(messages: Any, where: str) -> tuple[str, str, str]:
     if not _is_conversation(messages):
         raise InputError(f"{where}: 'messages' must be a list of objects with a role and content.")
+    if messages[-1].get("tool_calls"):
+        raise InputError(f"{where}: the last turn is a tool call, and an answer has to be text.")
     turns = [(role_of(each["role"]), content_text(each.get("content"), where)) for each in messages]
     answer = turns.pop()[1] if turns[-1][0] == "assistant" else ""
     system = "\n\n".join(text for role, text in turns if role == "system")

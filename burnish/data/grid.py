@@ -17,12 +17,12 @@ _MAX_TITLE_ROWS = 10
 _CHUNK_ROWS = 500
 _NUMBER = re.compile(r"[-+$€£]?\d[\d.,:/ -]*%?")
 _SENTENCE = re.compile(r"(\S+\s+){5}|.*\s.*[.?!]$")
-_RULE = re.compile(r"\s*:?[-=]{3,}:?\s*")
+_RULE = re.compile(r"\s*(:?[-=]{3,}:?\s*)?")
 
 
 def from_grid(source: str, lines: Iterable[Line], header: bool | None, unit: str = "line") -> Table:
     filled = (line for line in lines if "".join(line[1]).strip())
-    head = [line for line in islice(filled, SAMPLE_ROWS) if not all(map(_RULE.fullmatch, line[1]))]
+    head = [line for line in islice(filled, SAMPLE_ROWS) if not _is_rule(line[1])]
     if not head:
         raise InputError(f"{source} is empty.")
     start = _first_row(head)
@@ -53,8 +53,12 @@ def from_grid(source: str, lines: Iterable[Line], header: bool | None, unit: str
     if start:
         table.notes.append(f"Skipped what stands above {unit} {place} of {source}, as a title.")
     if not header:
-        table.notes.append(f"{source} has no header row, so its columns go by number.")
+        table.notes.append(f"Found no header row in {source}, so its columns go by number.")
     return table
+
+
+def _is_rule(cells: Sequence[str]) -> bool:
+    return all(map(_RULE.fullmatch, cells))
 
 
 def _first_row(head: Sequence[Line]) -> int:
@@ -71,8 +75,13 @@ def _first_row(head: Sequence[Line]) -> int:
         ),
         0,
     )
-    if _has_known_name(top[start], [cells for _, cells in head[start + 1 :]]):
+    body = [cells for _, cells in head[start + 1 :]]
+    if _has_known_name(top[start], body):
         return start
+    # A short row right on top of the data is no title, but a header over unquoted separators.
+    adjoins = start > 0 and head[start][0] == head[start - 1][0] + 1
+    if adjoins and len(top[start - 1]) < usual and not _is_header(top[start], body):
+        return start - 1
     # Details such as "Exported,Monday" can be as wide as the table. Its header stands out by a
     # gap above it and a customary name, or by having nothing but customary names.
     for at in range(start + 1, len(top)):

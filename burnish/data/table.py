@@ -62,7 +62,9 @@ class Table:
             if not key.isdecimal()
         ]
         hint = suggest(name, [*self.columns, *nested])
-        return hint if self.named else f"{hint} (It has no header row.)"
+        if by_position(0) in self.columns and not self.named:
+            return f"{hint} If its first row is a header, say `header: true` in the task file."
+        return hint
 
     def cells(self, path: str) -> list[Any]:
         if path in self.columns:
