@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from burnish.data.load import read_records
+from burnish.data.starter import starter_task
 from burnish.data.task_file import make_task, read_task_file
 from burnish.graphs.workshop import Workshop
 from burnish.nodes.context import Context
@@ -30,6 +31,7 @@ Reporting = Watcher | bool
 
 _MAY_BE_OBJECTS = ("model", "optimizer", "judge", "metric")
 _CAPS = ("max_calls", "max_tokens", "max_cost")
+_MERGED = ("settings", "model_options", "optimizer_options")
 _OF_THE_SEARCH = ("test_data", "recipe", "settings", "formula", *_CAPS)
 
 
@@ -38,6 +40,20 @@ class RunResult(Result):
 
     def _repr_html_(self) -> str:
         return render_summary(self)
+
+
+def init(data: Place, output: Place = "task.yaml") -> Path:
+    """Write a commented task file for a file of examples. Never overwrites a file."""
+    path = Path(output)
+    text = starter_task(Path(data), path)
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        raise InputError(f"{path} exists already. Choose another --output.") from None
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    return path
 
 
 def optimize(task: Place | None = None, *, progress: Reporting = True, **keys: Any) -> RunResult:
@@ -80,8 +96,10 @@ def fork(
 ) -> RunResult:
     """Branch from a step into a new run, which reuses every reply that is already paid for."""
     keys, workshop = _with_workshop(keys)
-    folder = RunFolder.named(run)
-    fork_run(RunFolder(source), step, folder, keys, workshop)
+    parent, folder = RunFolder(source), RunFolder.named(run)
+    # A fork decides for itself which of the run's settings outlive a change of recipe.
+    keys = _merged(keys, over=parent.manifest.task | {"settings": {}})
+    fork_run(parent, step, folder, keys, workshop)
     return _carry_on(folder, workshop, progress)
 
 
@@ -130,12 +148,20 @@ def _with_workshop(keys: Mapping[str, Any]) -> tuple[dict[str, Any], Workshop]:
     return given, Workshop(Context.parse(objects))
 
 
+def _merged(keys: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    """`keys`, in which a change to one setting or option leaves the stored others standing."""
+    return dict(keys) | {
+        key: over[key] | keys[key]
+        for key in _MERGED
+        if isinstance(over.get(key), dict) and isinstance(keys.get(key), dict)
+    }
+
+
 def _prepared(path: Place | None, keys: dict[str, Any], workshop: Workshop) -> tuple[Task, Search]:
     stored, notes = read_task_file(Path(path)) if path else ({}, [])
     if keys.keys() & {"data", "examples"}:
         stored = {key: each for key, each in stored.items() if key not in ("data", "examples")}
-    settings = (stored.get("settings") or {}) | keys.get("settings", {})
-    task = make_task(stored | keys | {"settings": settings})
+    task = make_task(stored | _merged(keys, over=stored))
     state = prepare(task, workshop.defaults)
     return task, state.but(setup=state.setup.but(notes=(*notes, *state.setup.notes)))
 

@@ -1,1 +1,5 @@
-"""The command line."""
+"""The command line: argument parsing and terminal display."""
+
+from burnish.cli.app import main
+
+__all__ = ["main"]

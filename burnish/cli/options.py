@@ -1,0 +1,85 @@
+"""The options that commands share. Their values go to the API as they are, which checks them."""
+
+import json
+from typing import Annotated, Any
+
+from typer import Argument, BadParameter, Option
+
+TASK, MODELS, SEARCH, SPENDING = "Task", "Models", "Search", "Spending"
+_GROUPS = ("settings", "model_options", "optimizer_options")
+
+
+def _option(panel: str, metavar: str, help: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
+
+
+Folder = Annotated[str, Argument(metavar="DIR", help="A run folder.", show_default=False)]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object on standard output.")]
+
+Data = Annotated[str | None, _option(TASK, "FILE", "Examples: CSV, TSV, JSON, JSONL or xlsx.")]
+TestData = Annotated[str | None, _option(TASK, "FILE", "A test set. Default: held-out examples.")]
+Prompt = Annotated[str | None, _option(TASK, "TEXT", "The starting prompt. {name} is a column.")]
+Description = Annotated[str | None, _option(TASK, "TEXT", "What the prompt is for.")]
+Inputs = Annotated[str | None, _option(TASK, "A,B", "The columns that the model sees.")]
+Answer = Annotated[str | None, _option(TASK, "COLUMN", "The column of right answers, or none.")]
+Metric = Annotated[
+    str | None,
+    _option(
+        TASK,
+        "NAME",
+        "auto, exact, choice, balanced_accuracy, number, contains, f1, set, json, judge, "
+        "or file.py:function.",
+    ),
+]
+Rubric = Annotated[str | None, _option(TASK, "TEXT", "What a good reply is like, for the judge.")]
+
+Model = Annotated[
+    str | None, _option(MODELS, "SPEC", "The model that the prompt is for, as provider:name.")
+]
+Optimizer = Annotated[str | None, _option(MODELS, "SPEC", "Writes candidates. Default: --model.")]
+Judge = Annotated[str | None, _option(MODELS, "SPEC", "Applies the rubric. Default: --optimizer.")]
+Concurrency = Annotated[int | None, _option(MODELS, "N", "The most calls in flight. Default: 16.")]
+
+Recipe = Annotated[str | None, _option(SEARCH, "NAME", "auto (the default), paper or formula.")]
+Settings = Annotated[
+    list[str] | None,
+    _option(
+        SEARCH,
+        "KEY=VALUE",
+        "A setting of the recipe, or an option such as model_options.max_tokens=16. Repeatable.",
+        "--set",
+    ),
+]
+Seed = Annotated[int | None, _option(SEARCH, "N", "Seeds the splits and every draw. Default: 0.")]
+Review = Annotated[
+    str | None,
+    _option(SEARCH, "WHEN", "Pause for your decision: never (the default), final or each."),
+]
+
+MaxCalls = Annotated[int | None, _option(SPENDING, "N", "A hard cap on model calls.")]
+MaxTokens = Annotated[int | None, _option(SPENDING, "N", "A hard cap on tokens, in and out.")]
+MaxCost = Annotated[float | None, _option(SPENDING, "USD", "A hard cap in dollars.")]
+Price = Annotated[str | None, _option(SPENDING, "IN,OUT", "Dollars for a million tokens.")]
+
+
+def assigned(assignments: list[str] | None) -> dict[str, Any]:
+    """The task's keys that `--set` changes."""
+    keys: dict[str, dict[str, Any]] = {}
+    for assignment in assignments or ():
+        path, equals, text = assignment.partition("=")
+        group, _, name = path.strip().rpartition(".")
+        if not (equals and name) or group not in ("", *_GROUPS):
+            raise BadParameter(
+                f"{assignment!r} is not SETTING=VALUE, model_options.NAME=VALUE "
+                "or optimizer_options.NAME=VALUE.",
+                param_hint="--set",
+            )
+        keys.setdefault(group or "settings", {})[name] = _value(text.strip())
+    return keys
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return [part.strip() for part in text.split(",") if part.strip()] if "," in text else text
