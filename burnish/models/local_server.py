@@ -10,6 +10,8 @@ import sys
 
 
 def main() -> None:
+    # Threads that spin while they wait run many times slower once another program takes a core.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     import xllamacpp
 
     settings = json.loads(sys.stdin.readline())
@@ -22,13 +24,12 @@ def main() -> None:
     params.hostnames = ["127.0.0.1"]
     params.api_keys = [settings["key"]]
     params.ui = False
-    params.verbosity = 1
+    params.verbosity = 1  # Errors only.
     params.n_parallel = 1
-    params.n_ctx = 8192
-    params.cache_ram_mib = 2048
+    params.n_ctx = 8192  # The server lowers this to the model's own limit.
+    params.cache_ram_mib = 2048  # Prompts that have left the slot, kept for their prefixes.
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = settings["threads"]
     params.fit_params = params.warmup = False
-    exec(os.environ.get("EXP", ""))
     server = xllamacpp.Server(params)
 
     print(server.listening_address, file=answer, flush=True)
