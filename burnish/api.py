@@ -21,6 +21,7 @@ from burnish.runs.run import Run
 from burnish.state.errors import InputError
 from burnish.state.evaluation import Evaluation
 from burnish.state.plan import Plan
+from burnish.state.progress import Progress
 from burnish.state.result import Result
 from burnish.state.review import Decision
 from burnish.state.search import Search
@@ -118,9 +119,16 @@ def export(run: Place, format: str = "text") -> str:
     return export_prompt(_finished(RunFolder(run))[1].prompt, format)
 
 
-def evaluate(source: Place, *, max_rows: int = DEFAULT_ROWS, **keys: Any) -> Evaluation:
+def evaluate(
+    source: Place,
+    *,
+    max_rows: int = DEFAULT_ROWS,
+    on_progress: Callable[[Progress], None] | None = None,
+    **keys: Any,
+) -> Evaluation:
     """Score the prompt of a run folder or a prompt file. `keys` name the data."""
     keys, workshop = _with_workshop(keys)
+    workshop.defaults = workshop.defaults.but(on_progress=on_progress)
     if not Path(source).is_dir():
         task = make_task(keys | {"prompt": read_prompt_file(Path(source))})
         return evaluate_prompt(task, workshop, max_rows, ())

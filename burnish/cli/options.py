@@ -1,12 +1,17 @@
 """The options that commands share. Their values go to the API as they are, which checks them."""
 
 import json
+from collections.abc import Sequence
 from typing import Annotated, Any
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, BadParameter, Context, Option
 
 TASK, MODELS, SEARCH, SPENDING = "Task", "Models", "Search", "Spending"
 _GROUPS = ("settings", "model_options", "optimizer_options")
+
+
+def flag(name: str, help: str) -> Any:
+    return Option(name, metavar="", help=help)
 
 
 def _option(panel: str, metavar: str, help: str, *names: str) -> Any:
@@ -14,7 +19,10 @@ def _option(panel: str, metavar: str, help: str, *names: str) -> Any:
 
 
 Folder = Annotated[str, Argument(metavar="DIR", help="A run folder.", show_default=False)]
-AsJson = Annotated[bool, Option("--json", help="Print one JSON object on standard output.")]
+NewFolder = Annotated[
+    str | None, Option(metavar="DIR", help="The run's folder. Default: a new one in burnish-runs.")
+]
+AsJson = Annotated[bool, flag("--json", "Print one JSON object on standard output.")]
 
 Data = Annotated[str | None, _option(TASK, "FILE", "Examples: CSV, TSV, JSON, JSONL or xlsx.")]
 TestData = Annotated[str | None, _option(TASK, "FILE", "A test set. Default: held-out examples.")]
@@ -41,7 +49,7 @@ Judge = Annotated[str | None, _option(MODELS, "SPEC", "Applies the rubric. Defau
 Concurrency = Annotated[int | None, _option(MODELS, "N", "The most calls in flight. Default: 16.")]
 
 Recipe = Annotated[str | None, _option(SEARCH, "NAME", "auto (the default), paper or formula.")]
-Settings = Annotated[
+Assignments = Annotated[
     list[str] | None,
     _option(
         SEARCH,
@@ -62,10 +70,18 @@ MaxCost = Annotated[float | None, _option(SPENDING, "USD", "A hard cap in dollar
 Price = Annotated[str | None, _option(SPENDING, "IN,OUT", "Dollars for a million tokens.")]
 
 
-def assigned(assignments: list[str] | None) -> dict[str, Any]:
-    """The task's keys that `--set` changes."""
+def task_keys(context: Context) -> dict[str, Any]:
+    """The options given that are keys of a task, with those that `--set` changes."""
+    from burnish.state.task import Task
+
+    given = context.params
+    keys = {key: given[key] for key in Task.model_fields if given.get(key) is not None}
+    return keys | _assigned(given.get("assignments") or ())
+
+
+def _assigned(assignments: Sequence[str]) -> dict[str, Any]:
     keys: dict[str, dict[str, Any]] = {}
-    for assignment in assignments or ():
+    for assignment in assignments:
         path, equals, text = assignment.partition("=")
         group, _, name = path.strip().rpartition(".")
         if not (equals and name) or group not in ("", *_GROUPS):

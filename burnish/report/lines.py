@@ -1,10 +1,21 @@
-"""Progress as plain lines on standard error."""
+"""Progress as plain lines, for logs, pipes and notebooks."""
+
+from __future__ import annotations
 
 import sys
-from typing import Protocol
+from collections.abc import Callable
+from time import monotonic
+from typing import TYPE_CHECKING, Protocol
 
-from burnish.state.plan import Plan
-from burnish.state.progress import Progress
+from burnish.report.figures import percent
+from burnish.report.wording import LABEL_WIDTH, activity, plan_facts, printable, spending
+
+if TYPE_CHECKING:
+    from burnish.state.plan import Plan
+    from burnish.state.progress import Progress
+
+LONGEST_SILENCE = 30
+"""Seconds after which a long stage gets another line, so that a log shows the run to be alive."""
 
 
 class Watcher(Protocol):
@@ -14,14 +25,26 @@ class Watcher(Protocol):
     def progressed(self, event: Progress) -> None: ...
 
 
+def _to_standard_error(line: str) -> None:
+    print(printable(line), file=sys.stderr, flush=True)
+
+
 class PlainLines:
-    def __init__(self) -> None:
-        self._stage: str | None = None
+    def __init__(self, write: Callable[[str], None] = _to_standard_error) -> None:
+        self._write = write
+        self._activity: str | None = None
+        self._written = monotonic()
 
     def planned(self, plan: Plan) -> None:
-        print(f"Cap: {plan.cap}. Run folder: {plan.run}", file=sys.stderr)
+        for label, text in plan_facts(plan):
+            self._write(f"{label:<{LABEL_WIDTH}}{text}")
 
     def progressed(self, event: Progress) -> None:
-        if event.stage != self._stage:
-            self._stage = event.stage
-            print(f"{event.stage or 'verify'}: {event.usage.calls} calls", file=sys.stderr)
+        doing = activity(event)
+        overdue = monotonic() - self._written > LONGEST_SILENCE
+        # `advance` only leaves a stage, and still bears that stage's name.
+        if not doing or event.node == "advance" or (doing == self._activity and not overdue):
+            return
+        self._activity, self._written = doing, monotonic()
+        best = "" if event.best_score is None else f"best {percent(event.best_score)}; "
+        self._write(f"{doing} ({best}{spending(event.usage, event.cap)})")

@@ -1,0 +1,102 @@
+"""How plans, progress and costs are put into words, for plain lines and the terminal alike."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from burnish.report.figures import count, dollars
+
+if TYPE_CHECKING:
+    from burnish.state.plan import Plan
+    from burnish.state.progress import Progress
+    from burnish.state.usage import Limits, Usage
+
+Fact = tuple[str, str]
+
+LABEL_WIDTH = 11
+_CLASSES_SHOWN = 12
+# C0 but for tab and line feed, C1, line separators, bidirectional controls, and lone surrogates.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_WITHOUT_ANSWERS = {
+    "rubric": "none: a judge scores each reply against the rubric",
+    "model": "none: the optimizer model writes them, so they are model-labelled",
+    "synthesis": "none: the optimizer model writes examples from the description",
+}
+_ACTIVITIES = {
+    "label": "Labelling the rows",
+    "invent": "Writing examples",
+    "score_seed": "Scoring the starting prompt",
+    "format": "Fixing the answer format",
+    "formula": "Trying formula features",
+    "shots": "Studying few-shot designs",
+    "examples": "Choosing examples",
+    "refine": "Learning from mistakes",
+    "instruction": "Rewriting the instruction",
+    "sequential": "Refining examples and instruction",
+    "reasoning": "Adding reasoning to examples",
+    "framing": "Trying a persona and intent",
+    "score_edit": "Scoring your edit",
+    "verify": "Testing on held-out rows",
+    "evaluate": "Scoring the prompt",
+}
+
+
+def printable(text: str) -> str:
+    """The text with every character that a terminal would act on spelled out, such as `\\x1b`."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, width: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= width else line[: width - 3] + "..."
+
+
+def spending(usage: Usage, cap: Limits | None = None) -> str:
+    """Calls, tokens and cost, each against its limit if it has one."""
+    if not usage.calls:
+        return "no calls yet"
+    calls, tokens = count(usage.calls, "call"), count(usage.tokens, "token")
+    cost = "cost unknown" if usage.cost is None else dollars(usage.cost)
+    if cap and cap.calls is not None:
+        calls = f"{usage.calls:,} of {count(cap.calls, 'call')}"
+    if cap and cap.tokens is not None:
+        tokens = f"{usage.tokens:,} of {count(cap.tokens, 'token')}"
+    if cap and cap.cost is not None:
+        cost = f"{cost} of {dollars(cap.cost)}"
+    return f"{calls}, {tokens}, {cost}"
+
+
+def activity(event: Progress) -> str | None:
+    """What the run is doing, or None on its way from one stage to the next."""
+    return _ACTIVITIES.get(event.node) or _ACTIVITIES.get(event.stage or "")
+
+
+def plan_facts(plan: Plan) -> list[Fact]:
+    split = f"{plan.search_examples:,} for the search, {plan.test_examples:,} held out for the test"
+    unpriced = " (give --price IN,OUT)" if plan.estimate.cost is None else ""
+    facts = [
+        ("Data", f"{count(plan.examples, 'row')}: {split}" if plan.examples else "none"),
+        ("Inputs", ", ".join(plan.inputs)),
+        ("Answer", _WITHOUT_ANSWERS.get(plan.answers_from, plan.answer or "")),
+        ("Classes", _some(plan.labels or ())),
+        ("Metric", plan.metric),
+        *((role.capitalize(), name) for role, name in plan.models.items()),
+        ("Recipe", f"{plan.recipe}: {', '.join(plan.stages) or 'no stages'}"),
+        ("Estimate", spending(plan.estimate) + unpriced),
+        ("Cap", str(plan.cap)),
+        ("Run", plan.run or ""),
+        *note_facts(plan.notes),
+    ]
+    return [(label, text) for label, text in facts if text]
+
+
+def note_facts(notes: Sequence[str]) -> list[Fact]:
+    return [("Note", note) for note in notes]
+
+
+def _some(labels: Sequence[str]) -> str:
+    shown = ", ".join(one_line(label, 40) for label in labels[:_CLASSES_SHOWN])
+    rest = len(labels) - _CLASSES_SHOWN
+    return f"{shown} and {rest:,} more" if rest > 0 else shown
