@@ -43,14 +43,15 @@ class Fault:
         status = getattr(error, "status_code", None) or getattr(response, "status_code", 0)
         headers = getattr(response, "headers", None) or {}
         message = _without_secrets(str(error) or type(error).__name__)
-        if _OUT_OF_CREDIT.search(message) or status == 402:
+        cause = f"{getattr(error, 'code', '')} {getattr(error, 'type', '')} {message}"
+        if _OUT_OF_CREDIT.search(cause) or status == 402:
             return cls("fatal", f"{message} The account is out of credit.")
         if status == 429:
             return cls("rate limit", message, _retry_after(headers))
         if status >= 500 or status in (408, 409):
             return cls("outage", message, _retry_after(headers))
         if isinstance(error, ContextOverflowError | ModelRefusalError) or (
-            status in (400, 413, 422) and _ABOUT_THIS_INPUT.search(message)
+            status in (400, 413, 422) and _ABOUT_THIS_INPUT.search(cause)
         ):
             return cls("refusal", message)
         if status in (400, 422):

@@ -92,8 +92,12 @@ def _test_size(
     if own_test is not None and not cap:
         return min(own_test, LARGEST_TEST)
     # Under a tight cap, a smaller finalist is better than a test too small to tell anything.
-    modest = min(MODEST_TEST, cap.times(costs.seed_row + costs.labelling) / 5)
-    return int(min(available, LARGEST_TEST, max(pairs / 2, modest, SMALLEST_TEST)))
+    small_pairs = Budget.within(cap).effort.times(
+        costs.seed_row + costs.small_row + costs.labelling
+    )
+    wanted = max(pairs / 2, min(MODEST_TEST, small_pairs * 0.4))
+    wanted = max(SMALLEST_TEST, min(wanted, small_pairs - SHORTEST_RACE - 1))
+    return int(min(available, LARGEST_TEST, wanted))
 
 
 def _dev_size(recipe: Recipe, pairs_left: float, rows: int, *, bounded: bool) -> int:

@@ -1,0 +1,147 @@
+"""The paper recipe: PromptWizard as published."""
+
+import json
+
+import pytest
+
+import burnish
+from burnish.prompts.styles import THINKING_STYLES
+from tests.world import TICKET, World, completion, schema_of
+
+QUICK = {"refine_rounds": 1, "mutate_rounds": 1, "sequential_rounds": 1, "test_size": 5}
+
+
+def nodes(result):
+    return [step.node for step in burnish.inspect(result.run).steps]
+
+
+def titled(world, title):
+    return [body for body in world.requests if (schema_of(body) or {}).get("title") == title]
+
+
+def test_algorithm_1_takes_at_most_69_calls_all_of_them_counted(serve, optimize):
+    world = serve(World())
+    result = optimize(world, recipe="paper")
+
+    assert result.usage.calls == len(world.requests)
+    assert result.usage.tokens == world.tokens
+    assert 60 <= len(world.requests) - 2 * result.test_examples <= 69
+    visited = nodes(result)
+    assert visited.count("mutate") == visited.count("synthesize_examples") == 3
+    assert {"critique", "select_examples", "reason", "validate", "intent", "persona"} < set(visited)
+
+
+def test_five_questions_share_a_call_and_all_five_are_graded(world, optimize):
+    result = optimize(world, recipe="paper", settings=QUICK)
+
+    first = titled(world, "Answers")[0]
+    assert first["model"] == "target"
+    assert len(TICKET.findall(first["messages"][-1]["content"])) == 5
+    candidates = burnish.inspect(result.run).state.candidates
+    assert [len(each.marks) for each in candidates if "mutation" in each.origin] == [5, 5, 5]
+
+
+def test_the_best_mutation_goes_on_when_none_passes_the_filter(serve, optimize):
+    world = serve(World(untaught=0.2, repeatable=True))
+    settings = QUICK | {"stages": "instruction", "refine_instruction": False}
+    state = burnish.inspect(optimize(world, recipe="paper", settings=settings).run).state
+
+    scores = [each.score for each in state.candidates[1:]]
+    assert max(scores) <= 0.5
+    assert state.leader != 0
+    assert state.best.score == max(scores)
+
+
+def test_styles_are_drawn_by_the_seed(world, optimize):
+    def styles(seed):
+        optimize(world, recipe="paper", seed=seed, settings=QUICK | {"stages": "instruction"})
+        asked = titled(world, "Mutations")[-1]["messages"][0]["content"]
+        return {style for style in THINKING_STYLES if style in asked}
+
+    assert len(set(THINKING_STYLES)) == 40
+    assert len(styles(1)) == 3
+    assert styles(1) != styles(2)
+
+
+def test_wrong_answers_are_selected_first(serve, optimize):
+    world = serve(World(repeatable=True))
+    settings = {"stages": "examples", "few_shot_count": 3, "test_size": 5}
+    state = burnish.inspect(optimize(world, recipe="paper", settings=settings).run).state
+
+    wrong = set()
+    for body in titled(world, "Answers"):
+        tickets = TICKET.finditer(body["messages"][0]["content"])
+        for ticket, answer in zip(tickets, json.loads(world.reply(body))["answers"], strict=True):
+            wrong |= {ticket[1]} if answer != world.table[ticket[2]] else set()
+    shown = {TICKET.search(each.text)[1] for each in state.best.prompt.examples}
+    assert len(shown) == 3
+    assert shown <= wrong
+
+
+@pytest.mark.parametrize(
+    ("settings", "absent"),
+    [
+        ({"refine_rounds": 0}, "Mutations"),
+        ({"skip": "sequential"}, "Examples"),
+        ({"generate_reasoning": False}, "Reasonings"),
+        ({"validate_examples": False}, "Solutions"),
+        ({"generate_intent": False}, "Intent"),
+        ({"generate_persona": False}, "Persona"),
+    ],
+)
+def test_each_component_can_be_switched_off(world, optimize, settings, absent):
+    optimize(world, recipe="paper", settings=QUICK | {"validate_examples": True} | settings)
+
+    asked = {schema_of(body)["title"] for body in world.requests if schema_of(body)}
+    assert absent not in asked
+    assert len(asked) >= 7
+
+
+def test_zero_shot_shows_no_example(world, optimize):
+    result = optimize(world, recipe="paper", settings=QUICK | {"few_shot_count": 0})
+
+    candidates = burnish.inspect(result.run).state.candidates
+    assert len(candidates) > 5
+    assert not any(each.prompt.examples for each in candidates)
+
+
+def test_validation_drops_bad_reasoning_and_unconfirmed_synthetic_answers(serve, optimize):
+    written = [
+        {"input_ticket": f"Ticket 10000{n}: the printer fault {n}.", "answer": "amber"}
+        for n in range(4)
+    ]
+    replies = {
+        "Examples": {"examples": written},
+        "Conclusions": {
+            "answers": [
+                {"coherent": True, "answer": "amber"},
+                {"coherent": True, "answer": "birch"},
+                {"coherent": False, "answer": "amber"},
+                {"coherent": True, "answer": "amber"},
+            ]
+        },
+        "Solutions": {"answers": [{"reasoning": "", "answer": a} for a in ("dune", "amber")]},
+    }
+
+    def scripted(_, body):
+        if reply := replies.get((schema_of(body) or {}).get("title")):
+            return 200, completion(body, json.dumps(reply), 1, 1), {}
+        return None
+
+    result = optimize(serve(World(fault=scripted)), recipe="paper", settings=QUICK)
+
+    [kept] = burnish.inspect(result.run).state.best.prompt.examples
+    assert kept.text == written[3]["input_ticket"]
+    assert kept.reasoning
+
+
+def test_batch_scoring_goes_on_only_while_every_answer_is_right(serve, optimize):
+    world = serve(World(untaught=0.93, repeatable=True))
+    settings = QUICK | {"stages": "instruction", "mutate_rounds": 3, "batch_size": 2, "top_n": 2}
+    settings |= {"min_correct_batches": 3, "max_batches": 6}
+    state = burnish.inspect(optimize(world, recipe="paper", settings=settings).run).state
+
+    mutations = [each for each in state.candidates if "mutation" in each.origin]
+    assert all(each.failures or len(each.marks) == 6 for each in mutations)
+    assert all(len(each.failures) <= 2 for each in mutations)
+    assert len(titled(world, "Critique")) == 2
