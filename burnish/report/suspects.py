@@ -1,0 +1,77 @@
+"""Rows whose label looks wrong, because prompts that are usually right all give another answer."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from math import prod
+from typing import NamedTuple
+
+from burnish.scoring.extract import normalize
+from burnish.state.example import Example, Mark
+from burnish.state.prompt import Prompt
+from burnish.state.search import Search
+
+WORST_WITNESS = 0.25
+"""A prompt that errs more often than this, on rows like the one in question, has no say."""
+MOST_DOUBT = 0.01
+"""The limit on the product of the witnesses' error rates: two at 10%, or three at 21%."""
+
+
+class Suspect(NamedTuple):
+    example: Example
+    answer: str
+    prompts: int
+    """How many prompts gave that answer."""
+    split: str
+    doubt: float
+
+
+class _Voter:
+    """A prompt with its marks, and its record on each class."""
+
+    def __init__(self, prompt: Prompt, marks: Mapping[int, Mark], classes: Sequence[str]) -> None:
+        self.marks = marks
+        # Prompts that differ only in a persona or an added sentence make the same mistakes.
+        self.family = prompt.instruction, frozenset(each.key for each in prompt.examples)
+        self._met = Counter(classes[row] for row in marks)
+        self._missed = Counter(classes[row] for row, mark in marks.items() if mark.score < 1)
+
+    def error_rate(self, kind: str) -> float:
+        """On the class's rows but the disputed one, with one made-up hit and one made-up miss."""
+        return self._missed[kind] / (self._met[kind] + 1)
+
+
+def suspects(state: Search) -> list[Suspect]:
+    """The best supported first. Test rows take part only once the run has finished."""
+    if state.setup.answers_from == "rubric":
+        return []
+    searched = [(each.prompt, each.marks) for each in state.candidates]
+    found = list(_disputed(state, "search", state.pool, searched))
+    if state.result:
+        pairs = state.result.pairs
+        tested = [
+            (state.seed.prompt, dict(enumerate(pair.before for pair in pairs))),
+            (state.best.prompt, dict(enumerate(pair.after for pair in pairs))),
+        ]
+        found += _disputed(state, "test", [pair.example for pair in pairs], tested)
+    return sorted(found, key=lambda suspect: suspect.doubt)
+
+
+def _disputed(
+    state: Search,
+    split: str,
+    rows: Sequence[Example],
+    marked: Sequence[tuple[Prompt, Mapping[int, Mark]]],
+) -> Iterator[Suspect]:
+    # By class, so that a prompt which always names the commonest class accuses no other.
+    classes = [row.answer if state.setup.labels else "" for row in rows]
+    voters = [_Voter(prompt, marks, classes) for prompt, marks in marked]
+    for row in sorted({row for voter in voters for row in voter.marks}):
+        votes = {each: mark for each in voters if (mark := each.marks.get(row)) and mark.legal}
+        if any(mark.score for mark in votes.values()):
+            continue
+        answers = {normalize(mark.answer): mark.answer for mark in votes.values()}
+        rates = {voter: voter.error_rate(classes[row]) for voter in votes}
+        witnesses = {each.family: rate for each, rate in rates.items() if rate <= WORST_WITNESS}
+        doubt = prod(witnesses.values())
+        if len(answers) == 1 and len(witnesses) > 1 and doubt <= MOST_DOUBT:
+            yield Suspect(rows[row], answers.popitem()[1], len(votes), split, doubt)
