@@ -1,94 +1,98 @@
 """Turns a component into a LangGraph node: gives it a lab, and records what it spent."""
 
-from collections import OrderedDict
+import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from threading import Lock
+from threading import Event
 from typing import Any, Protocol
 
+from langchain_core.runnables import Runnable
+from langgraph._internal._runnable import RunnableCallable
 from langgraph.runtime import DEFAULT_RUNTIME, Runtime
 from langgraph.store.base import BaseStore
-from langgraph.store.memory import InMemoryStore
 from pydantic_core import to_jsonable_python
 
-from burnish.models.client import Client
+from burnish.graphs.calibration import calibrate
+from burnish.graphs.logbook import Logbook
+from burnish.graphs.sessions import Sessions
 from burnish.models.gateway import Gateway
 from burnish.models.ledger import Ledger
-from burnish.models.specs import connect, name_of
+from burnish.models.specs import CHAIN
 from burnish.nodes.context import Context
 from burnish.nodes.lab import Lab
 from burnish.nodes.prepare import OWN_METRIC, prepare
 from burnish.scoring.metrics import Metric, load_metric, user_metric
-from burnish.state.errors import InputError
+from burnish.state.errors import BurnishError, InputError
 from burnish.state.progress import Progress
 from burnish.state.search import Search, Update
-from burnish.state.setup import Role, Setup
+from burnish.state.setup import Setup
 from burnish.state.task import Task
 
 Component = Callable[[Search, Lab], Update]
 
-RUNS_KEPT_CONNECTED = 32
-
 
 class Policy(Protocol):
-    """An operator's limits on what callers may ask for."""
+    """An operator's limits on what callers may ask for. Both methods raise InputError."""
 
     def admit(self, task: Task, context: Context) -> Task:
-        """The task as it may run. Raises InputError if it may not."""
+        """The task as it may run."""
 
-    def check(self, setup: Setup) -> None:
-        """Asked at every step, because a caller can edit the state in between."""
+    def check(self, setup: Setup) -> Setup:
+        """The setup as it may run. Asked at every step: a caller can edit the state in between."""
 
 
 @dataclass
 class Workshop:
     defaults: Context
     policy: Policy | None = None
-    _spare_store: BaseStore = field(default_factory=InMemoryStore)
-    _clients: OrderedDict[str, dict[Role, Client]] = field(default_factory=OrderedDict)
-    _lock: Lock = field(default_factory=Lock)
+    _sessions: Sessions = field(default_factory=Sessions)
 
     def prepare(self, task: Task, runtime: Runtime[Any]) -> Update:
         """Start afresh, and clear the input, so that a thread can be used again."""
-        context = self.defaults.overridden_by(runtime.context)
+        given = Context.of(runtime.context)
+        context = self.defaults.overridden_by(given)
         if self.policy:
             task = self.policy.admit(task, context)
         state = prepare(task, context)
         self.connect(state.setup, context)
+        self._sessions.of(state.setup).context = given.objects
         return plain(dict(Task()) | dict(state))
 
-    def connect(self, setup: Setup, context: Context) -> dict[Role, Client]:
-        """A run's clients. They last from step to step, with what they learnt of the provider."""
-        with self._lock:
-            if setup.run_id not in self._clients:
-                self._clients[setup.run_id] = {
-                    role: connect(endpoint, _supplied(setup, role, context), setup.concurrency)
-                    for role, endpoint in setup.endpoints.items()
-                }
-            self._clients.move_to_end(setup.run_id)
-            if len(self._clients) > RUNS_KEPT_CONNECTED:
-                self._clients.popitem(last=False)
-            return self._clients[setup.run_id]
+    def connect(self, setup: Setup, context: Context) -> None:
+        """Set up a run's clients, so that a missing key or object shows before any call."""
+        for role in setup.endpoints:
+            self._sessions.of(setup).client(setup, role, context)
 
-    def node(self, name: str, component: Component) -> Callable[[Search, Runtime[Any]], Update]:
+    def node(self, name: str, component: Component) -> Runnable[Search, Update]:
         def run(state: Search, runtime: Runtime[Any]) -> Update:
-            try:
-                return self._run(name, component, state, runtime)
-            except Exception:
-                # Whoever resumes may bring a new key, or a new model object.
-                self._clients.pop(state.setup.run_id, None)
-                raise
+            return self._run(name, component, state, runtime)
 
-        run.__doc__ = component.__doc__
-        return run
+        async def arun(state: Search, runtime: Runtime[Any]) -> Update:
+            # Cancelling a task does not stop its thread, which would go on spending.
+            cancelled = Event()
+            try:
+                return await asyncio.to_thread(
+                    self._run, name, component, state, runtime, cancelled
+                )
+            finally:
+                cancelled.set()
+
+        return RunnableCallable(run, arun, name=name, trace=False)
 
     def lab(
-        self, name: str, state: Search, context: Context, runtime: Runtime[Any] = DEFAULT_RUNTIME
+        self,
+        name: str,
+        state: Search,
+        context: Context,
+        runtime: Runtime[Any] = DEFAULT_RUNTIME,
+        cancelled: Event | None = None,
     ) -> Lab:
-        setup = state.setup
-        ledger = Ledger(runtime.store or self._spare_store, setup.run_id, setup.budget.cap)
+        setup, session = state.setup, self._sessions.of(state.setup)
+        ledger = Ledger(self._store(setup, runtime), setup.run_id, setup.budget.cap)
 
         def report() -> None:
+            if cancelled and cancelled.is_set():
+                raise BurnishError("The run was cancelled.")
             event = Progress.of(name, state, ledger.account.paid)
             runtime.stream_writer(event)
             if context.on_progress:
@@ -96,7 +100,7 @@ class Workshop:
 
         report()
         gateway = Gateway(
-            setup.endpoints, lambda role: self.connect(setup, context)[role], ledger, report
+            setup.endpoints, lambda role: session.client(setup, role, context), ledger, report
         )
         lab = Lab(state, gateway, metric_for(setup, context))
         if name not in ("verify", "evaluate"):
@@ -104,22 +108,50 @@ class Workshop:
             ledger.cap = ledger.cap.less(lab.purse.verification(state.best))
         return lab
 
-    def _run(self, name: str, component: Component, state: Search, runtime: Runtime[Any]) -> Update:
-        context = self.defaults.overridden_by(runtime.context)
-        changes = {"setup": state.setup.with_cap(context.cap)} if context.cap else {}
-        state = state.but(**changes)
+    def _run(
+        self,
+        name: str,
+        component: Component,
+        state: Search,
+        runtime: Runtime[Any],
+        cancelled: Event | None = None,
+    ) -> Update:
+        session = self._sessions.of(state.setup)
+        given = session.context.overridden_by(Context.of(runtime.context))
+        session.context = given.objects
+        context = self.defaults.overridden_by(given)
+        setup = state.setup.with_cap(context.cap) if context.cap else state.setup
         if self.policy:
-            self.policy.check(state.setup)
-        lab = self.lab(name, state, context, runtime)
-        return plain(changes | component(state, lab) | {"spent": lab.purse.spent})
+            setup = self.policy.check(setup)
+        changes: Update = {} if setup == state.setup else {"setup": setup}
+        state = state.but(**changes)
+
+        logbook = Logbook(self._store(setup, runtime), setup.run_id)
+        logbook.catch_up(state.spent)
+        if name == "verify":
+            state = logbook.entering_test(state)
+        steps = [component]
+        if name == "score_seed" and setup.endpoints["model"].name == CHAIN:
+            steps.insert(0, calibrate)
+        try:
+            for step in steps:
+                lab = self.lab(name, state, context, runtime, cancelled)
+                changes |= step(state, lab) | {"spent": lab.purse.spent}
+                state = state.but(**changes)
+        except BurnishError:
+            # Whoever resumes may bring a new key.
+            session.disconnect()
+            raise
+        logbook.record(state.spent)
+        return plain(changes)
+
+    def _store(self, setup: Setup, runtime: Runtime[Any]) -> BaseStore:
+        return runtime.store or self._sessions.of(setup).spare_store
 
 
 def plain(update: Update) -> Update:
-    """Checkpoints hold plain data, which no renamed class can break. Callers get the result."""
-    return {
-        key: value if key == "result" else to_jsonable_python(value)
-        for key, value in update.items()
-    }
+    """Checkpoints hold plain data, which no renamed class can break."""
+    return {key: to_jsonable_python(value) for key, value in update.items()}
 
 
 def metric_for(setup: Setup, context: Context) -> Metric | None:
@@ -131,17 +163,3 @@ def metric_for(setup: Setup, context: Context) -> Metric | None:
         return None
     # Until a model has written the answers there is no telling what kind they are.
     return load_metric("f1" if setup.metric == "auto" else setup.metric, setup.labels)
-
-
-def _supplied(setup: Setup, role: Role, context: Context) -> Any:
-    """The object for a role, which may be the one given for the role that it defaults to."""
-    endpoint = setup.endpoints[role]
-    if not endpoint.supplied:
-        return None
-    offers = {"judge": context.judge, "optimizer": context.optimizer, "model": context.model}
-    for offer in list(offers.values())[list(offers).index(role) :]:
-        if offer is not None and name_of(offer) == endpoint.name:
-            return offer
-    raise InputError(
-        f"This run was given {endpoint.name} as an object. Resume it from Python, with {role}=."
-    )

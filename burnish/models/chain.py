@@ -1,117 +1,112 @@
-"""A user's own Runnable as the target, with its model calls metered by callback."""
+"""A user's own Runnable as the target."""
 
-import json
 from collections.abc import Callable, Mapping
-from itertools import count
+from functools import lru_cache
+from threading import Lock
 from typing import Any
-from uuid import UUID
 
-from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.exceptions import OutputParserException
-from langchain_core.messages import AIMessage, BaseMessage
-from langchain_core.outputs import LLMResult
+from langchain_core.messages import BaseMessage
 from langchain_core.prompts import ChatPromptTemplate
-from langchain_core.runnables import Runnable
-from langchain_core.runnables.config import ensure_config, merge_configs
+from langchain_core.runnables import Runnable, RunnableConfig
+from langchain_core.runnables.config import ensure_config, var_child_runnable_config
+from langgraph.errors import GraphRecursionError
 from pydantic_core import to_json
 
-from burnish.models.client import OUTPUT_LIMIT_FIELDS, usage_of, without_thinking
+from burnish.models.client import without_thinking
 from burnish.models.faults import Fault
-from burnish.models.ledger import CapReachedError, Ledger
-from burnish.models.request import REQUEST_OVERHEAD, Reply, Request, size_of
+from burnish.models.ledger import Ledger
+from burnish.models.meter import Meter
+from burnish.models.request import Reply, Request
 from burnish.models.throttle import Throttle
 from burnish.state.endpoint import Endpoint
-from burnish.state.usage import Usage, total
+from burnish.state.errors import InputError
+from burnish.state.template import Message
 
 ChainFactory = Callable[[ChatPromptTemplate], Runnable[Any, Any]]
+
+CHAINS_KEPT = 16
+# Where LangChain's retrieval chains and older agents put their answer, beside their inputs.
+ANSWER_KEYS = ("answer", "output", "result", "text")
+
+
+class ChainError(InputError):
+    """A user's chain raised an exception of its own, which is this one's cause."""
 
 
 class ChainClient:
     def __init__(self, build: ChainFactory, endpoint: Endpoint, width: int) -> None:
         self.throttle = Throttle(width)
-        self._build = build
         self._endpoint = endpoint
+        self._building = Lock()
+
+        @lru_cache(CHAINS_KEPT)
+        def chain_for(*template: Message) -> Runnable[Any, Any]:
+            chain = build(ChatPromptTemplate([(each.role, each.content) for each in template]))
+            if not isinstance(chain, Runnable):
+                raise TypeError(f"Its function returned {type(chain).__name__}, not a Runnable.")
+            return chain
+
+        self._chain_for = chain_for
 
     def attempt(self, request: Request, key: str, ledger: Ledger) -> Reply | Fault:
-        prompt = ChatPromptTemplate([(each.role, each.content) for each in request.template])
         meter = Meter(ledger, key, self._endpoint)
-        config = merge_configs(ensure_config(), {"callbacks": [meter]})
-        # The chain may be a graph, which must not write into this graph's checkpoints.
-        config["configurable"] = {"checkpoint_ns": "", "__pregel_checkpointer": None}
         try:
-            text = _text_of(self._build(prompt).invoke(dict(request.values), config))
+            text = _text_of(self._invoke(request, meter), request.values)
             reply = Reply(text=without_thinking(text), usage=meter.usage)
-        except CapReachedError:
-            raise
         except Exception as error:
+            meter.raise_if_stopped()
             fault = Fault.of(error)
-            if fault.kind != "refusal" and not isinstance(error, OutputParserException):
+            # A prompt can be the cause of these, so they cost it the row.
+            if fault.kind == "refusal" or isinstance(
+                error, OutputParserException | GraphRecursionError
+            ):
+                reply = Reply(text=fault.message, outcome="refused", usage=meter.usage)
+            elif fault.passes or meter.saw(error):
                 return fault
-            reply = Reply(text=fault.message, outcome="refused", usage=meter.usage)
-        # A chain with fallbacks may have swallowed the refusal, and answered without its model.
-        if meter.cap_reached:
-            raise CapReachedError
+            else:
+                raise ChainError(
+                    f"Your chain raised {type(error).__name__}: {fault.message}"
+                ) from error
+        finally:
+            meter.close()
+        # A chain with fallbacks may have swallowed the stop, and answered without its model.
+        meter.raise_if_stopped()
         ledger.remember(key, reply)
         return reply
 
     def adapt(self, fault: Fault) -> bool:
         return False
 
-
-class Meter(BaseCallbackHandler):
-    """Reserves each model call of a chain as it starts, and stops one that passes the cap."""
-
-    raise_error = True
-
-    def __init__(self, ledger: Ledger, key: str, endpoint: Endpoint) -> None:
-        self.cap_reached = False
-        self._ledger = ledger
-        self._endpoint = endpoint
-        self._keys = (f"{key}/{number}" for number in count())
-        self._open: dict[UUID, tuple[str, int]] = {}
-        self._settled: list[Usage] = []
-
-    @property
-    def usage(self) -> Usage:
-        return total(self._settled)
-
-    def on_llm_start(
-        self, serialized: dict[str, Any], prompts: list[str], *, run_id: UUID, **kwargs: Any
-    ) -> None:
-        """LangChain calls this for chat models too, with their messages as one text."""
-        options = kwargs.get("invocation_params") or {}
-        limits = [options.get(name) for name in ("max_completion_tokens", *OUTPUT_LIMIT_FIELDS)]
-        limit = next(filter(None, limits), self._endpoint.output_limit)
-        size = size_of("".join(prompts) + json.dumps(options.get("tools", ""), default=str))
-        key = next(self._keys)
+    def _invoke(self, request: Request, meter: Meter) -> Any:
+        """As in production: the chain inherits tracing, but not our step limit or checkpoints."""
+        caller = ensure_config()
+        config: RunnableConfig = {
+            "callbacks": meter.beside(caller.get("callbacks")),
+            "tags": caller["tags"],
+            "metadata": caller["metadata"],
+            # Nor may an agent's own checkpointer carry one row's conversation into the next.
+            "configurable": {"__pregel_checkpointer": None},
+        }
+        ambient = var_child_runnable_config.set(None)
         try:
-            self._ledger.reserve(key, self._endpoint.usage(size + REQUEST_OVERHEAD, limit))
-        except CapReachedError:
-            self.cap_reached = True
-            raise
-        self._open[run_id] = key, size
-
-    def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
-        key, size = self._open.pop(run_id)
-        generation = response.generations[0][0]
-        message = getattr(generation, "message", AIMessage(generation.text))
-        usage = usage_of(message, self._endpoint, size)
-        self._settled.append(usage)
-        self._ledger.settle(key, usage)
-
-    def on_llm_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
-        if opened := self._open.pop(run_id, None):
-            billed = not isinstance(error, Exception) or Fault.of(error).maybe_billed
-            self._ledger.release(opened[0], maybe_billed=billed)
+            with self._building:
+                chain = self._chain_for(*request.template)
+            return chain.invoke(dict(request.values), config)
+        finally:
+            var_child_runnable_config.reset(ambient)
 
 
-def _text_of(output: Any) -> str:
+def _text_of(output: Any, inputs: Mapping[str, str]) -> str:
     """A chain's final output as a reply: text, a message, an agent's state or a record."""
     if isinstance(output, Mapping):
         if output.get("structured_response") is not None:
-            return _text_of(output["structured_response"])
+            return _text_of(output["structured_response"], inputs)
         if output.get("messages"):
-            return _text_of(output["messages"][-1])
+            return _text_of(output["messages"][-1], inputs)
+        answers = [key for key in ANSWER_KEYS if key in output and key not in inputs]
+        if answers and inputs.keys() <= output.keys():
+            return _text_of(output[answers[0]], inputs)
     if isinstance(output, BaseMessage):
         return output.text
     return output if isinstance(output, str) else to_json(output, fallback=str).decode()

@@ -22,8 +22,15 @@ class Context(Value):
     """A new cap for a run that is under way."""
     on_progress: SkipJsonSchema[Callable[[Progress], None] | None] = None
 
-    def overridden_by(self, other: Any) -> "Context":
-        given = dict(other or {})
-        return Context.parse(
-            dict(self) | {key: each for key, each in given.items() if each is not None}
-        )
+    @classmethod
+    def of(cls, given: object) -> "Context":
+        """A call's context. A subgraph inherits its parent's, which is not meant for Burnish."""
+        return given if isinstance(given, Context) else Context()
+
+    @property
+    def objects(self) -> "Context":
+        """The part that outlasts the call that brought it."""
+        return self.but(cap=None, on_progress=None)
+
+    def overridden_by(self, other: "Context") -> "Context":
+        return self.but(**{key: each for key, each in other if each is not None})

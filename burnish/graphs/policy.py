@@ -1,0 +1,118 @@
+"""What an operator lets the callers of a server use: models, files and spending."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, PositiveInt, field_validator
+
+from burnish.nodes.context import Context
+from burnish.nodes.prepare import prepare
+from burnish.scoring.metrics import METRIC_NAMES
+from burnish.state.errors import InputError
+from burnish.state.setup import Setup
+from burnish.state.task import Task
+from burnish.state.usage import Budget, Limits
+from burnish.state.value import Value
+
+EMBEDDED_MODEL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+MODEL_WITH_A_KEY = "openai:gpt-4o-mini"
+
+
+class OperatorPolicy(Value):
+    models: tuple[str, ...] = Field(alias="BURNISH_MODELS", min_length=1)
+    """The first is the default."""
+    folder: Path = Field(Path("examples"), alias="BURNISH_DATA")
+    max_calls: PositiveInt = Field(5_000, alias="BURNISH_MAX_CALLS")
+    max_tokens: PositiveInt = Field(2_000_000, alias="BURNISH_MAX_TOKENS")
+
+    @field_validator("models", mode="before")
+    @classmethod
+    def _split_at_commas(cls, specs: str) -> list[str]:
+        return [spec.strip() for spec in specs.split(",") if spec.strip()]
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str]) -> Self:
+        names = [field.alias or name for name, field in cls.model_fields.items()]
+        settings = {name: environment[name] for name in names if environment.get(name)}
+        models = [
+            EMBEDDED_MODEL,
+            *([MODEL_WITH_A_KEY] if environment.get("OPENAI_API_KEY") else []),
+        ]
+        return cls.parse({"BURNISH_MODELS": ",".join(models)} | settings)
+
+    @property
+    def ceiling(self) -> Limits:
+        """Not in dollars, because a caller can name the price."""
+        return Limits(calls=self.max_calls, tokens=self.max_tokens)
+
+    def admit(self, task: Task, context: Context) -> Task:
+        task = task.but(model=task.model or self.models[0])
+        named = (task.model, task.optimizer, task.judge)
+        for spec in filter(None, (*named, context.model, context.optimizer, context.judge)):
+            self._require_model(spec)
+        _require_built_in(task.metric)
+        if task.answer_pattern:
+            # One slow regular expression would stop the whole process.
+            raise InputError("This server takes no 'answer_pattern'. Send the answers themselves.")
+        task = task.but(data=self._confined(task.data), test_data=self._confined(task.test_data))
+        cap = task.cap
+        if not (cap.calls or cap.tokens):
+            budget = prepare(task, context).setup.budget
+            if self._lowered(budget.cap) == budget.cap:
+                return task
+            # A cap sets the effort, so the ceiling alone would make this a bigger run.
+            cap = self._lowered(budget.cap if budget.chosen else budget.effort)
+        cap = self._within_ceiling(cap)
+        return task.but(max_calls=cap.calls, max_tokens=cap.tokens)
+
+    def check(self, setup: Setup) -> Setup:
+        for endpoint in setup.endpoints.values():
+            self._require_model(endpoint.name)
+        _require_built_in(setup.metric)
+        Task.parse({"concurrency": setup.concurrency})
+        cap = self._within_ceiling(setup.budget.cap)
+        return setup if cap == setup.budget.cap else setup.but(budget=Budget.within(cap))
+
+    def _require_model(self, spec: object) -> None:
+        if spec not in self.models:
+            raise InputError(
+                f"This server does not offer the model '{spec}'. Choose from: "
+                f"{', '.join(self.models)}. Its operator sets these in BURNISH_MODELS."
+            )
+
+    def _confined(self, source: Any) -> Any:
+        """A file's real place, or inline rows as they are."""
+        if not isinstance(source, str):
+            return source
+        folder = self.folder.resolve()
+        try:
+            path = (folder / source).resolve(strict=True)
+            if path.is_relative_to(folder) and path.is_file():
+                return str(path)
+        except (OSError, RuntimeError, ValueError):
+            pass
+        # One message for every cause, so that it tells nothing of the files outside.
+        raise InputError(
+            f"There is no file {source!r} in this server's data folder. Give a path relative to "
+            "that folder, or send the rows as 'examples'."
+        )
+
+    def _lowered(self, cap: Limits) -> Limits:
+        return cap.but(
+            calls=min(self.max_calls, self.max_calls if cap.calls is None else cap.calls),
+            tokens=min(self.max_tokens, self.max_tokens if cap.tokens is None else cap.tokens),
+        )
+
+    def _within_ceiling(self, cap: Limits) -> Limits:
+        """The cap, with the ceiling for each measure that it leaves free."""
+        if (cap.calls or 0) > self.max_calls or (cap.tokens or 0) > self.max_tokens:
+            raise InputError(f"This server allows a run at most {self.ceiling}. Lower the cap.")
+        return self._lowered(cap)
+
+
+def _require_built_in(metric: str) -> None:
+    if metric not in METRIC_NAMES:
+        raise InputError(
+            f"This server has no metric '{metric}'. Choose from: {', '.join(METRIC_NAMES)}."
+        )

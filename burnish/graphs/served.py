@@ -1,0 +1,84 @@
+"""The graph for LangGraph Studio and LangGraph Server, whose callers are not its operator."""
+
+import os
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field, computed_field, create_model
+from pydantic.json_schema import SkipJsonSchema
+
+from burnish.graphs.compiled import BurnishGraph
+from burnish.graphs.main import assemble
+from burnish.graphs.policy import OperatorPolicy
+from burnish.graphs.workshop import Workshop
+from burnish.nodes.context import Context
+from burnish.scoring.metrics import METRIC_NAMES
+from burnish.state.result import Result
+from burnish.state.task import Task
+
+_HIDDEN = (Annotated[str | None, SkipJsonSchema()], None)
+
+
+class ServedResult(Result):
+    """A caller gets JSON, so what Python reads as a property has to be a key."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def summary(self) -> str:
+        return super().summary
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        return super().messages
+
+
+def build_served_graph(policy: OperatorPolicy, **persistence: Any) -> BurnishGraph:
+    """`persistence` is a `checkpointer` and a `store`, which LangGraph Server brings itself."""
+    assembled = assemble(
+        Workshop(Context(), policy),
+        input_schema=_input_form(policy),
+        context_schema=_context_form(policy),
+        **persistence,
+    )
+    return BurnishGraph.of(assembled, ServedResult)
+
+
+def _input_form(policy: OperatorPolicy) -> type[Task]:
+    """The forms only guide a caller. The policy decides."""
+    ceiling = "A hard cap on {}, of at most {:,}. Default: sized from the data."
+    fields: dict[str, Any] = {
+        "data": _field(str, "A file of examples, as a path within the server's data folder."),
+        "metric": _choice(METRIC_NAMES, "How a reply is graded.", default="auto"),
+        "max_calls": _field(int, ceiling.format("model calls", policy.max_calls)),
+        "max_tokens": _field(int, ceiling.format("tokens, read and written", policy.max_tokens)),
+        "model": _choice(policy.models, "The model that the prompt is for.", policy.models[0]),
+        "optimizer": _choice(policy.models, "The model that writes candidates. Default: `model`."),
+        "judge": _choice(policy.models, "The model that applies the rubric. Default: `optimizer`."),
+        "answer_pattern": _HIDDEN,
+        "run": _HIDDEN,
+    }
+    return create_model("Task", __base__=Task, **fields)
+
+
+def _context_form(policy: OperatorPolicy) -> type[Context]:
+    fields: dict[str, Any] = {
+        role: _choice(policy.models, f"Takes the place of the input's `{role}`.")
+        for role in ("model", "optimizer", "judge")
+    }
+    return create_model("Context", __base__=Context, **fields)
+
+
+def _field(kind: type, description: str) -> tuple[Any, Any]:
+    return kind | None, Field(None, description=description)
+
+
+def _choice(
+    names: tuple[str, ...], description: str, default: str | None = None
+) -> tuple[Any, Any]:
+    options: list[Any] = [*names, *([] if default else [None])]
+    return str | None, Field(default, description=description, json_schema_extra={"enum": options})
+
+
+graph = build_served_graph(OperatorPolicy.from_environment(os.environ))

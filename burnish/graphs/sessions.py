@@ -1,0 +1,74 @@
+"""What a process remembers of a run from one step to the next, and no checkpoint may hold."""
+
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from threading import Lock
+
+from langgraph.store.base import BaseStore
+from langgraph.store.memory import InMemoryStore
+
+from burnish.models.client import Client
+from burnish.models.specs import Model, connect, name_of
+from burnish.nodes.context import Context
+from burnish.state.errors import InputError
+from burnish.state.setup import Role, Setup
+
+RUNS_REMEMBERED = 32
+
+
+@dataclass
+class Session:
+    context: Context = field(default_factory=Context)
+    """The objects that calls have brought, so that a resume need not bring them again."""
+    spare_store: BaseStore = field(default_factory=InMemoryStore)
+    """Holds the journal and the spending of a graph that has no store."""
+    _clients: dict[Role, tuple[object, Client]] = field(default_factory=dict)
+    _lock: Lock = field(default_factory=Lock)
+
+    def client(self, setup: Setup, role: Role, context: Context) -> Client:
+        """It is kept, with what it learnt of its provider, for as long as its model is the same."""
+        endpoint, supplied = setup.endpoints[role], _supplied(setup, role, context)
+        # Holding the object keeps its id from being used again.
+        source = (endpoint, setup.concurrency, id(supplied), supplied)
+        with self._lock:
+            if role not in self._clients or self._clients[role][0] != source:
+                self._clients[role] = source, connect(endpoint, supplied, setup.concurrency)
+            return self._clients[role][1]
+
+    def disconnect(self) -> None:
+        with self._lock:
+            self._clients.clear()
+
+
+class Sessions:
+    """Those of the runs that were active last, so that a long-lived app stays the same size."""
+
+    def __init__(self) -> None:
+        self._sessions: OrderedDict[str, Session] = OrderedDict()
+        self._lock = Lock()
+
+    def of(self, setup: Setup) -> Session:
+        with self._lock:
+            session = self._sessions.setdefault(setup.run_id, Session())
+            self._sessions.move_to_end(setup.run_id)
+            if len(self._sessions) > RUNS_REMEMBERED:
+                self._sessions.popitem(last=False)
+            return session
+
+
+def _supplied(setup: Setup, role: Role, context: Context) -> Model | None:
+    """The object for a role, which may be the one given for the role that it defaults to."""
+    endpoint = setup.endpoints[role]
+    if not endpoint.supplied:
+        return None
+    offers: dict[Role, Model | None] = {
+        "judge": context.judge,
+        "optimizer": context.optimizer,
+        "model": context.model,
+    }
+    for offer in list(offers.values())[list(offers).index(role) :]:
+        if offer is not None and name_of(offer) == endpoint.name:
+            return offer
+    raise InputError(
+        f"This run was given {endpoint.name} as an object. Resume it from Python, with {role}=."
+    )
