@@ -11,9 +11,9 @@ from burnish.state.prompt import Prompt
 from burnish.state.search import Search
 
 WORST_WITNESS = 0.25
-"""A prompt that errs more often than this, on rows like the one in question, has no say."""
-MOST_DOUBT = 0.01
-"""The limit on the product of the witnesses' error rates: two at 10%, or three at 21%."""
+"""A prompt with a higher error rate than this has no say."""
+MOST_DOUBT = 0.02
+"""The limit on the product of the witnesses' error rates: any three, or two at 14%."""
 
 
 class Suspect(NamedTuple):
@@ -26,18 +26,27 @@ class Suspect(NamedTuple):
 
 
 class _Voter:
-    """A prompt with its marks, and its record on each class."""
+    """A prompt with its legal answers, and its record."""
 
     def __init__(self, prompt: Prompt, marks: Mapping[int, Mark], classes: Sequence[str]) -> None:
-        self.marks = marks
+        self.marks = {row: mark for row, mark in marks.items() if mark.legal}
         # Prompts that differ only in a persona or an added sentence make the same mistakes.
         self.family = prompt.instruction, frozenset(each.key for each in prompt.examples)
-        self._met = Counter(classes[row] for row in marks)
-        self._missed = Counter(classes[row] for row, mark in marks.items() if mark.score < 1)
+        self._classes = classes
+        self._met = Counter(classes[row] for row in self.marks)
+        self._mistakes = Counter(
+            (classes[row], mark.answer) for row, mark in self.marks.items() if mark.score < 1
+        )
 
-    def error_rate(self, kind: str) -> float:
-        """On the class's rows but the disputed one, with one made-up hit and one made-up miss."""
-        return self._missed[kind] / (self._met[kind] + 1)
+    def error_rate(self, disputed: int) -> float:
+        """The worse of two rates, each on the other rows plus a made-up hit and a made-up miss.
+
+        One is of all its errors. The other is of this very mistake within the row's class, so
+        that a prompt which always names the commonest class accuses no other.
+        """
+        gold, answer = self._classes[disputed], self.marks[disputed].answer
+        overall = self._mistakes.total() / (len(self.marks) + 1)
+        return max(overall, self._mistakes[gold, answer] / (self._met[gold] + 1))
 
 
 def suspects(state: Search) -> list[Suspect]:
@@ -62,15 +71,14 @@ def _disputed(
     rows: Sequence[Example],
     marked: Sequence[tuple[Prompt, Mapping[int, Mark]]],
 ) -> Iterator[Suspect]:
-    # By class, so that a prompt which always names the commonest class accuses no other.
     classes = [row.answer if state.setup.labels else "" for row in rows]
     voters = [_Voter(prompt, marks, classes) for prompt, marks in marked]
     for row in sorted({row for voter in voters for row in voter.marks}):
-        votes = {each: mark for each in voters if (mark := each.marks.get(row)) and mark.legal}
+        votes = {voter: voter.marks[row] for voter in voters if row in voter.marks}
         if any(mark.score for mark in votes.values()):
             continue
         answers = {normalize(mark.answer): mark.answer for mark in votes.values()}
-        rates = {voter: voter.error_rate(classes[row]) for voter in votes}
+        rates = {voter: voter.error_rate(row) for voter in votes}
         witnesses = {each.family: rate for each, rate in rates.items() if rate <= WORST_WITNESS}
         doubt = prod(witnesses.values())
         if len(answers) == 1 and len(witnesses) > 1 and doubt <= MOST_DOUBT:
