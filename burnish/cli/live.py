@@ -55,9 +55,9 @@ class LiveView:
         title = self._spinner, styled(f"{self._activity:<33}", "bold")
         if event.node == "evaluate":
             top.add_row(*title)
-            return Group("", top, fact_grid([*facts, ("Time", elapsed)]))
+            return Group(top, fact_grid([*facts, ("Time", elapsed)]))
         top.add_row(*title, ProgressBar(1, event.done, _BAR_WIDTH), f"{event.done:.0%}")
-        return Group("", top, fact_grid([self._best(), *facts, ("Time", elapsed + self._ahead())]))
+        return Group(top, fact_grid([self._best(), *facts, ("Time", elapsed + self._ahead())]))
 
     def _best(self) -> Fact:
         event = self._event

@@ -32,9 +32,9 @@ def command(*words: object) -> str:
     return shlex.join(["burnish", *map(str, words)])
 
 
-def fact_grid(facts: Iterable[tuple[str, Cell]]) -> Table:
+def fact_grid(facts: Iterable[tuple[Cell, Cell]], margin: int = LABEL_WIDTH) -> Table:
     grid = Table.grid()
-    grid.add_column(style=LABEL, min_width=LABEL_WIDTH, no_wrap=True)
+    grid.add_column(style=LABEL, min_width=margin, no_wrap=True)
     grid.add_column(overflow="fold")
     for label, text in facts:
         grid.add_row(styled(label), styled(text))
@@ -55,14 +55,16 @@ class Screen:
             highlight=False,
         )
         self._stream = stream
-        self._used = False
+        self._in_paragraph = False
 
     def say(self, text: Cell, style: str = "") -> None:
         self._show(styled(text, style))
 
     def gap(self) -> None:
-        if self._used:
+        """A blank line, unless there is one already or nothing stands above it."""
+        if self._in_paragraph:
             self._write("\n")
+        self._in_paragraph = False
 
     def heading(self, title: str, aside: str = "") -> None:
         self.gap()
@@ -72,9 +74,10 @@ class Screen:
         if self.is_terminal:
             self._show(Rule(style="dim"))
 
-    def facts(self, facts: Sequence[tuple[str, Cell]]) -> None:
+    def facts(self, facts: Sequence[tuple[Cell, Cell]], margin: int = LABEL_WIDTH) -> None:
+        """Each text with its label in the margin."""
         if facts:
-            self._show(fact_grid(facts))
+            self._show(fact_grid(facts, margin))
 
     def table(self, rows: Iterable[Sequence[Cell]], header: Sequence[str], align: str) -> None:
         """`align` has a `<` or a `>` for each column. The last `<` column gives way when narrow."""
@@ -125,7 +128,7 @@ class Screen:
         self._write("\n".join(line.rstrip() for line in capture.get().split("\n")))
 
     def _write(self, text: str) -> None:
-        self._used = True
+        self._in_paragraph = True
         self._send(text.encode(self.console.encoding, "backslashreplace"))
 
     def _send(self, data: bytes) -> None:

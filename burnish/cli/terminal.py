@@ -70,6 +70,7 @@ class Terminal:
         first, self.plan = self.plan is None, plan
         if first:
             self.err.facts(plan_facts(plan))
+            self.err.gap()
 
     def progressed(self, event: Progress) -> None:
         if not self.err.console.is_interactive:
