@@ -1,7 +1,7 @@
 """The graph for LangGraph Studio and LangGraph Server, whose callers are not its operator."""
 
 import os
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import ConfigDict, Field, computed_field, create_model
 from pydantic.json_schema import SkipJsonSchema
@@ -15,7 +15,7 @@ from burnish.scoring.metrics import METRIC_NAMES
 from burnish.state.result import Result
 from burnish.state.task import Task
 
-_HIDDEN = (Annotated[str | None, SkipJsonSchema()], None)
+_Hidden = SkipJsonSchema[str | None]
 
 
 class ServedResult(Result):
@@ -56,8 +56,8 @@ def _input_form(policy: OperatorPolicy) -> type[Task]:
         "model": _choice(policy.models, "The model that the prompt is for.", policy.models[0]),
         "optimizer": _choice(policy.models, "The model that writes candidates. Default: `model`."),
         "judge": _choice(policy.models, "The model that applies the rubric. Default: `optimizer`."),
-        "answer_pattern": _HIDDEN,
-        "run": _HIDDEN,
+        "answer_pattern": (_Hidden, None),
+        "run": (_Hidden, None),
     }
     return create_model("Task", __base__=Task, **fields)
 

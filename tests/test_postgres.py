@@ -1,0 +1,74 @@
+"""A run that starts in one process and finishes in another, on PostgreSQL."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from uuid import uuid4
+
+import pytest
+from langgraph.checkpoint.postgres import PostgresSaver
+from langgraph.store.postgres import PostgresStore
+
+from burnish import build_graph
+from tests.apps import APPROVE, assert_exact, task_for, thread
+from tests.conftest import MODELS
+from tests.world import World
+
+SERVER = os.environ.get("BURNISH_TEST_POSTGRES")
+pytestmark = pytest.mark.skipif(
+    not SERVER, reason="BURNISH_TEST_POSTGRES names no server: run `.ci/postgres pytest`"
+)
+
+
+@contextmanager
+def on_postgres():
+    with (
+        PostgresSaver.from_conn_string(SERVER) as saver,
+        PostgresStore.from_conn_string(SERVER) as store,
+    ):
+        saver.setup()
+        store.setup()
+        yield build_graph(**MODELS, checkpointer=saver, store=store)
+
+
+def start_elsewhere(config, task):
+    process = subprocess.Popen([sys.executable, "-m", __name__], stdin=subprocess.PIPE, text=True)
+    with process.stdin:
+        json.dump([task, config], process.stdin)
+    return process
+
+
+def test_a_review_is_answered_in_another_process(world):
+    config = thread(uuid4().hex)
+    assert start_elsewhere(config, task_for(world, review="final")).wait() == 0
+    with on_postgres() as graph:
+        assert graph.get_state(config).interrupts[0].value["kind"] == "finalist"
+        result = graph.invoke(APPROVE, config)["result"]
+        assert graph.get_state(config).values["result"] == result
+    assert_exact(result, world)
+
+
+def test_a_killed_run_ends_as_an_unbroken_one(serve):
+    def kill_midway(number, _):
+        if number == 30:
+            first.kill()
+            first.wait()
+
+    world, config = serve(World(repeatable=True, fault=kill_midway)), thread(uuid4().hex)
+    task = task_for(world, concurrency=4)
+    first = start_elsewhere(config, task)
+    assert first.wait() == -signal.SIGKILL
+    with on_postgres() as graph:
+        result = graph.invoke(None, config)["result"]
+    sent = len(world.requests)
+    unbroken = build_graph(**MODELS).invoke(task)["result"]
+    assert (result.prompt, result.score) == (unbroken.prompt, unbroken.score)
+    assert unbroken.usage.calls < sent <= result.usage.calls <= unbroken.usage.calls + 4
+
+
+if __name__ == "__main__":
+    with on_postgres() as graph:
+        graph.invoke(*json.load(sys.stdin))
