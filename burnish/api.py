@@ -187,8 +187,10 @@ def _carry_on(
             run.change_cap(changes.cap)
         if watcher:
             watcher.planned(Plan.of(run.state, str(folder.path)))
-        result = run.carry_on(decision, watcher.progressed if watcher else None)
-        folder.write(REPORT, render_report(read_history(run)))
+        try:
+            result = run.carry_on(decision, watcher.progressed if watcher else None)
+        finally:
+            folder.write(REPORT, render_report(read_history(run)))
     return RunResult(**dict(result))
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import burnish
 from burnish.prompts.styles import THINKING_STYLES
-from tests.world import TICKET, World, completion, schema_of
+from tests.world import TICKET, World, completion, reply_type
 
 QUICK = {"refine_rounds": 1, "mutate_rounds": 1, "sequential_rounds": 1, "test_size": 5}
 
@@ -16,7 +16,7 @@ def nodes(result):
 
 
 def titled(world, title):
-    return [body for body in world.requests if (schema_of(body) or {}).get("title") == title]
+    return [body for body in world.requests if reply_type(body) == title]
 
 
 def test_algorithm_1_takes_at_most_69_calls_all_of_them_counted(serve, optimize):
@@ -92,7 +92,7 @@ def test_wrong_answers_are_selected_first(serve, optimize):
 def test_each_component_can_be_switched_off(world, optimize, settings, absent):
     optimize(world, recipe="paper", settings=QUICK | {"validate_examples": True} | settings)
 
-    asked = {schema_of(body)["title"] for body in world.requests if schema_of(body)}
+    asked = set(filter(None, map(reply_type, world.requests)))
     assert absent not in asked
     assert len(asked) >= 7
 
@@ -124,7 +124,7 @@ def test_validation_drops_bad_reasoning_and_unconfirmed_synthetic_answers(serve,
     }
 
     def scripted(_, body):
-        if reply := replies.get((schema_of(body) or {}).get("title")):
+        if reply := replies.get(reply_type(body)):
             return 200, completion(body, json.dumps(reply), 1, 1), {}
         return None
 

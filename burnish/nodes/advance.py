@@ -55,9 +55,8 @@ def _can_pay_off(state: Search, lab: Lab, stage: Stage) -> bool:
     """A proposal is worth paying for only if it can be raced, against a leader that errs."""
     if state.recipe.scoring != "race":
         return True
-    race = lab.purse.per_row(state.best) * lab.purse.shortest_race
     proposing = state.setup.optimizer_call * _OPTIMIZER_CALLS.get(stage, 0)
-    return bool(state.best.failures) and lab.purse.affords(proposing + race)
+    return bool(state.best.failures) and lab.purse.affords_race(proposing)
 
 
 def finish_round(state: Search, lab: Lab) -> Update:

@@ -48,6 +48,6 @@ def answer_batch(
     answered = []
     for candidate, reply in zip(candidates, lab.ask_all(asks, "model", len(rows)), strict=True):
         trials = lab.grade(list(zip(reply.answers, examples, strict=True))) if reply else []
-        marks = {row: trial[0] for row, trial in zip(rows, trials, strict=False) if trial}
+        marks = {row: trial.mark for row, trial in zip(rows, trials, strict=False) if trial}
         answered.append(candidate.but(marks=candidate.marks | marks))
     return answered

@@ -36,6 +36,8 @@ def admit(
     """A candidate for each draft. A prompt that was seen before comes back with its marks."""
     known = {each.prompt.text: each for each in state.with_changed(*changed)}
     next_id = len(state.candidates)
+    # A former leader has lost on scores already, unless the paper's recipe replaced it unscored.
+    second_chance = ["passed over", *["adopted"] * (state.recipe.scoring == "batch")]
     admitted = []
     for draft in drafts:
         prompt = with_kept_passages(state, draft.prompt)
@@ -52,7 +54,7 @@ def admit(
                 objection=fault,
             )
             next_id += 1
-        elif candidate.status != "rejected" and candidate.id != state.leader:
+        elif candidate.id != state.leader and candidate.status in second_chance:
             candidate = candidate.but(status="proposed")
         known[prompt.text] = candidate
         admitted.append(candidate)

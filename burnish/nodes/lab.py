@@ -1,6 +1,7 @@
 """What a node works with: the models behind the gateway, the metric and the purse."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from burnish.models.gateway import Gateway
 from burnish.models.ledger import Account
@@ -20,7 +21,11 @@ from burnish.state.usage import Usage
 REPLY_KEPT = 300
 TYPED_REPLY_TOKENS = 200
 
-Trial = tuple[Mark, Usage]
+
+class Trial(NamedTuple):
+    mark: Mark
+    answering: Usage
+    judging: Usage
 
 
 class Lab:
@@ -68,10 +73,10 @@ class Lab:
         for at, reply in enumerate(replies):
             if reply and reply.outcome == "refused":
                 refusal = Mark(score=0, answer="", legal=False, reason=reply.text)
-                trials.append((refusal, reply.usage))
+                trials.append(Trial(refusal, reply.usage, Usage()))
             elif reply and (trial := graded[at]):
-                mark = trial[0].but(cut_off=reply.outcome == "cut off")
-                trials.append((mark, reply.usage + trial[1]))
+                mark = trial.mark.but(cut_off=reply.outcome == "cut off")
+                trials.append(Trial(mark, reply.usage, trial.judging))
             else:
                 trials.append(None)
         return trials
@@ -84,13 +89,13 @@ class Lab:
         usage = {each.id: each.usage for each in candidates}
         for (candidate, row), trial in zip(due, trials, strict=True):
             if trial:
-                marks[candidate.id][row] = trial[0]
-                usage[candidate.id] += trial[1]
+                marks[candidate.id][row] = trial.mark
+                usage[candidate.id] += trial.answering + trial.judging
         return [each.but(marks=marks[each.id], usage=usage[each.id]) for each in candidates]
 
     def grade(self, replies: Sequence[tuple[str, Example]]) -> list[Trial | None]:
         if metric := self._metric:
-            return [(_mark(metric(text, row), text, row), Usage()) for text, row in replies]
+            return [Trial(_mark(metric(*each), *each), Usage(), Usage()) for each in replies]
         setup = self._state.setup
         asks = [judge(setup.description, setup.rubric, row, text) for text, row in replies]
         judged = self._typed(asks, "judge", [""] * len(asks))
@@ -99,7 +104,7 @@ class Lab:
             grade = verdict and Grade(
                 score=verdict.grade / TOP_GRADE, answer=text, reason=verdict.reason
             )
-            trials.append((_mark(grade, text, row), usage) if grade else None)
+            trials.append(Trial(_mark(grade, text, row), Usage(), usage) if grade else None)
         return trials
 
     def _typed(

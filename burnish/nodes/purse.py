@@ -15,6 +15,7 @@ from burnish.state.usage import Usage, total
 # The fewest rows on which a race can show anything.
 SHORTEST_RACE = 16
 MOST_TOKENS_A_MESSAGE = 5
+TYPICAL_GROWTH = 60
 
 
 class Purse:
@@ -45,6 +46,13 @@ class Purse:
             self.covers(usage + self.verification(finalist), finalist.prompt)
             for finalist in (self._state.best, *finalists)
         )
+
+    def affords_race(self, proposing: Usage) -> bool:
+        """Whether a somewhat longer prompt than the leader could be written, raced and verified."""
+        growth = self._target.usage(TYPICAL_GROWTH, 0).but(calls=0)
+        race = (self.per_row(self._state.best) + growth) * self.shortest_race
+        verifying = growth + (Usage() if self._state.leader else self.per_row(self._state.seed))
+        return self.affords(proposing + race + verifying * len(self._state.rows.test))
 
     def covers(self, usage: Usage, prompt: Prompt) -> bool:
         budget, planned = self._state.setup.budget, self.spent + usage

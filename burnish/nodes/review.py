@@ -13,7 +13,7 @@ from burnish.state.example import Example
 from burnish.state.prompt import Prompt
 from burnish.state.review import Decision, Proposal, ProposalKind
 from burnish.state.search import Search, Update
-from burnish.state.template import Message, parse_slots
+from burnish.state.template import Message, parse_slots, slots
 
 ANSWER_KEY, REASONING_KEY = "answer", "reasoning"
 
@@ -49,7 +49,7 @@ def review_finalist(state: Search, lab: Lab) -> Update:
     if decision.action == "edit":
         return _edit(state, best, decision)
     fallback = state.candidates[best.parent or 0]
-    while fallback.status != "adopted":
+    while fallback.id and fallback.status != "adopted":
         fallback = state.candidates[fallback.parent or 0]
     retry = {"leader": fallback.id, "stage": "refine", "moves": state.moves + 1, "round": 0}
     return _rejection(state, best, decision) | retry
@@ -106,6 +106,9 @@ def _edited(state: Search, prompt: Prompt, text: str) -> Prompt:
     template = parse_slots(text)
     if template is None:
         return prompt.but(instruction=text)
+    if unknown := [name for name in slots(template) if name not in prompt.variables]:
+        known = ", ".join(f"{{{name}}}" for name in prompt.variables)
+        raise InputError(f"The prompt has no variable {{{unknown[0]}}}. Its variables: {known}.")
     written = Prompt.of([Message(role="user", content=template)])
     frame = prompt.frame.but(before=written.frame.before, after=written.frame.after)
     return prompt.but(frame=frame, instruction=written.instruction)

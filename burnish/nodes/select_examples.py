@@ -67,7 +67,7 @@ def _sets(state: Search, lab: Lab, best: Candidate) -> Iterator[tuple[str, Promp
         if wrong and not fixed:
             grown = [*shown, *(pool[row].but(reasoning="") for row in wrong)]
             yield (
-                f"{len(wrong)} more examples, from its mistakes",
+                "more examples, from its mistakes",
                 best.prompt.but(examples=tuple(grown)),
             )
         other: Layout = "inline" if layout == "turns" else "turns"

@@ -54,5 +54,5 @@ def _agreeing(lab: Lab, rows: Sequence[Example], answers: Sequence[str]) -> list
     return [
         row
         for (_, row), trial in zip(given, lab.grade(given), strict=True)
-        if trial and trial[0].score >= AGREEMENT
+        if trial and trial.mark.score >= AGREEMENT
     ]

@@ -36,7 +36,7 @@ def verify(state: Search, lab: Lab) -> Update:
         return {"result": result}
     before, after, *others = (
         weighted_scores(
-            state.setup.metric, list(zip(rows, (mark for mark, _ in each), strict=True))
+            state.setup.metric, list(zip(rows, (trial.mark for trial in each), strict=True))
         )
         for each in trials
     )
@@ -56,7 +56,7 @@ def verify(state: Search, lab: Lab) -> Update:
         before=_measurement(rows, trials[0], state.setup.labels),
         after=_measurement(rows, trials[1], state.setup.labels),
         pairs=tuple(
-            Pair(example=row, before=old[0], after=new[0])
+            Pair(example=row, before=old.mark, after=new.mark)
             for row, old, new in zip(rows, trials[0], trials[1], strict=True)
         ),
         formula=_with_baselines(state, others) if others else state.study,
@@ -68,8 +68,8 @@ def _measurement(
     rows: Sequence[Example], trials: Sequence[Trial], labels: Sequence[str] | None
 ) -> Measurement:
     return Measurement(
-        errors=analyse(rows, [mark for mark, _ in trials], labels),
-        per_thousand=total(usage for _, usage in trials) * (1000 / len(trials)),
+        errors=analyse(rows, [trial.mark for trial in trials], labels),
+        per_thousand=total(trial.answering for trial in trials) * (1000 / len(trials)),
     )
 
 
@@ -127,7 +127,7 @@ def _notes(
         )
     if missing := len(state.rows.test) - len(rows):
         notes.append(f"{missing} test rows could not be paid for or graded, and are left out.")
-    if cut_off := sum(mark.cut_off for each in trials for mark, _ in each):
+    if cut_off := sum(trial.mark.cut_off for each in trials for trial in each):
         limit = state.setup.endpoints["model"].output_limit
         notes.append(
             f"{cut_off} test replies reached the limit of {limit:,} output tokens "

@@ -43,7 +43,7 @@ def evaluate_prompt(
 
     lab = workshop.lab("evaluate", state.but(setup=setup), context)
     trials = lab.trial([(state.seed.prompt, row) for row in rows])
-    graded = [(row, trial[0]) for row, trial in zip(rows, trials, strict=True) if trial]
+    graded = [(row, trial.mark) for row, trial in zip(rows, trials, strict=True) if trial]
     if len(graded) < len(rows):
         notes.append(f"{len(rows) - len(graded):,} rows could not be paid for or graded.")
     return _summed_up(setup.metric, graded).but(usage=lab.account.paid, notes=notes)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from math import ceil
 
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
 
 from burnish.state.errors import InputError
 from burnish.state.usage import Limits, Price, Usage
@@ -22,6 +22,11 @@ class ModelOptions(Value):
     reasoning_effort: str | None = None
     timeout: PositiveFloat | None = None
     """Seconds to wait for one reply."""
+
+    @field_validator("stop", mode="before")
+    @classmethod
+    def _one_or_several(cls, stop: object) -> object:
+        return [stop] if isinstance(stop, str) else stop
 
 
 class Endpoint(Value):

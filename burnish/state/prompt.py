@@ -33,8 +33,9 @@ class Frame(Value):
 
     def around(self, prose: str) -> list[Message]:
         content = self.before + prose + self.after
-        if not prose and (self.before or self.after):
-            content = "\n".join(filter(None, [self.before.rstrip(), self.after.lstrip()]))
+        if not prose:
+            rest = self.after[2:] if self.after.startswith("\n\n") else self.after.lstrip()
+            content = "\n".join(filter(None, [self.before.rstrip(), rest]))
         holder = [Message(role=self.role, content=content)] if content else []
         return [*self.earlier, *holder, *self.later]
 

@@ -84,7 +84,8 @@ class Limits(Value):
         return (self.calls, self.tokens, self.cost) != (None, None, None)
 
     def __str__(self) -> str:
-        forms = [(self.calls, "{:,} calls"), (self.tokens, "{:,} tokens"), (self.cost, "${:g}")]
+        dollars = "${:,.2f}" if self.cost == round(self.cost or 0, 2) else "${:g}"
+        forms = [(self.calls, "{:,} calls"), (self.tokens, "{:,} tokens"), (self.cost, dollars)]
         return ", ".join(form.format(limit) for limit, form in forms if limit is not None)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from itertools import takewhile
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -29,7 +30,9 @@ class Value(BaseModel):
                 hint = suggest(path[-1], cls.model_fields) if len(path) == 1 else ""
                 raise InputError(f"Unknown key '{'.'.join(path)}'. {hint}".strip()) from None
             problem = fault["msg"].removeprefix("Value error, ")
-            raise InputError(f"'{path[0]}': {problem}" if path else problem) from None
+            # A union adds its members' type names to the path, and those mean nothing to a user.
+            key = ".".join(takewhile(lambda part: part.isidentifier() and part != "str", path))
+            raise InputError(f"'{key}': {problem}" if key else problem) from None
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

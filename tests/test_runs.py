@@ -1,0 +1,183 @@
+"""The run folder: resuming, inspecting, forking and exporting."""
+
+import json
+import random
+import resource
+import signal
+import stat
+import subprocess
+import sys
+import threading
+
+import pytest
+
+import burnish
+from tests.conftest import KEY, MODELS
+from tests.world import World
+
+
+def command(*words):
+    return [sys.executable, "-m", "burnish", *map(str, words), "--json"]
+
+
+def start(world, folder, *flags):
+    models = ["--model", MODELS["model"], "--optimizer", MODELS["optimizer"]]
+    return command("optimize", world.write_task(folder), *models, "--run", folder / "run", *flags)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_killed_run_resumes_to_the_same_result_paying_again_only_for_calls_in_flight(
+    serve, optimize, tmp_path, seed
+):
+    unbroken = optimize(serve(World(seed, repeatable=True)), concurrency=4)
+    moments = sorted(random.Random(seed).sample(range(1, unbroken.usage.calls), 2))
+
+    def kill(number, _):
+        if number in moments:
+            process.kill()
+
+    world = serve(World(seed, repeatable=True, fault=kill))
+    words, kills = start(world, tmp_path, "--concurrency", 4), 0
+    while (process := subprocess.Popen(words, stdout=subprocess.DEVNULL)).wait():
+        assert process.returncode == -signal.SIGKILL
+        words, kills = command("resume", tmp_path / "run"), kills + 1
+    result = burnish.resume(tmp_path / "run", progress=False)
+
+    assert kills
+    assert (result.messages, result.pairs) == (unbroken.messages, unbroken.pairs)
+    assert len(world.requests) <= result.usage.calls <= unbroken.usage.calls + 4 * kills
+
+
+def test_a_full_disk_stops_the_run_and_loses_nothing(world, optimize, tmp_path):
+    def shrink_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (600_000, 600_000))
+
+    stopped = subprocess.run(start(world, tmp_path), preexec_fn=shrink_disk, capture_output=True)
+
+    assert stopped.returncode == 4
+    assert b"Traceback" not in stopped.stderr
+    assert burnish.resume(tmp_path / "run", progress=False).pairs == optimize(world).pairs
+
+
+def test_a_run_under_way_can_be_inspected_but_not_joined(serve, optimize, tmp_path):
+    reached, released = threading.Event(), threading.Event()
+
+    def hold(number, _):
+        if number == 30:
+            reached.set()
+            released.wait(60)
+
+    world = serve(World(fault=hold))
+    keys = {"run": tmp_path / "run", "max_calls": 120}
+    running = threading.Thread(target=optimize, args=[world], kwargs=keys)
+    running.start()
+    try:
+        assert reached.wait(60)
+        history = burnish.inspect(tmp_path / "run")
+        with pytest.raises(burnish.InputError, match="Another process"):
+            burnish.resume(tmp_path / "run")
+    finally:
+        released.set()
+        running.join()
+
+    assert history.status == "unfinished"
+    assert [step.node for step in history.steps[:2]] == ["prepare", "score_seed"]
+    assert history.usage.calls >= 16
+
+
+def test_a_run_folder_is_private_self_contained_and_never_overwritten(world, optimize, tmp_path):
+    run = tmp_path / "run"
+    task = world.write_task(tmp_path)
+    waiting = burnish.optimize(task, run=run, review="final", max_calls=120, **MODELS)
+    with pytest.raises(burnish.InputError, match="exists already"):
+        optimize(world, run=run)
+    (tmp_path / "tickets.csv").unlink()
+    moved = run.rename(tmp_path / "moved")
+    result = burnish.resume(moved, {"action": "approve"}, max_calls=200)
+
+    assert result.usage.calls == len(world.requests) > waiting.usage.calls
+    assert burnish.inspect(moved).state.setup.budget.cap.calls == 200
+    assert (moved / ".gitignore").read_text() == "*\n"
+    for path in [moved, *moved.iterdir()]:
+        assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
+        assert path.is_dir() or KEY.encode() not in path.read_bytes()
+
+
+def test_a_cap_cannot_be_lowered_below_what_is_spent(world, optimize):
+    waiting = optimize(world, review="final", max_calls=120)
+
+    with pytest.raises(burnish.InputError, match="already spent"):
+        burnish.resume(waiting.run, max_calls=5)
+
+
+def test_a_newer_format_and_a_stray_folder_are_refused(tmp_path):
+    with pytest.raises(burnish.InputError, match="not a run folder"):
+        burnish.inspect(tmp_path)
+    assert not list(tmp_path.iterdir())
+    (tmp_path / "run.json").write_text('{"format": 2, "novelty": true}')
+    with pytest.raises(burnish.InputError, match="Upgrade"):
+        burnish.resume(tmp_path)
+
+
+def test_a_fork_reuses_every_reply_and_says_that_the_test_split_was_used(world, optimize, tmp_path):
+    parent = optimize(world, max_calls=120)
+    steps = burnish.inspect(parent.run).steps
+
+    for step in (0, 3, steps[-1].step):
+        fork = burnish.fork(parent.run, step, run=tmp_path / str(step), progress=False)
+        assert (fork.pairs, fork.usage.calls) == (parent.pairs, 0)
+        assert fork.test_reused
+        assert any("used before" in note for note in fork.notes)
+    assert len(world.requests) == parent.usage.calls
+    assert not parent.test_reused
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"recipe": "paper", "settings": {"refine_rounds": 1, "sequential_rounds": 1}},
+        {"settings": {"few_shot_count": 2}},
+        {"model_options": {"temperature": 0.5}},
+    ],
+)
+def test_a_fork_takes_other_settings(world, optimize, tmp_path, changes):
+    parent = optimize(world, max_calls=120)
+    step = 2 if "recipe" not in changes else 5
+
+    fork = burnish.fork(parent.run, step, run=tmp_path / "fork", max_calls=250, **changes)
+
+    assert 0 < fork.usage.calls == len(world.requests) - parent.usage.calls
+    assert fork.prompt != parent.prompt or "model_options" in changes
+    assert [pair.example for pair in fork.pairs] == [pair.example for pair in parent.pairs]
+
+
+def test_a_fork_cannot_change_the_data(world, optimize, tmp_path):
+    with pytest.raises(burnish.InputError, match="cannot change 'data'"):
+        burnish.fork(optimize(world, max_calls=80).run, 1, run=tmp_path / "fork", data="other.csv")
+
+
+def test_every_export_evaluates_like_the_run_itself(world, optimize, tmp_path):
+    result = optimize(world, max_calls=120, answer_format='No {"json"}, please.')
+    rows = [{"ticket": pair.example.text, "queue": pair.example.answer} for pair in result.pairs]
+
+    sources = [result.run]
+    for form in ("text", "messages", "langchain"):
+        sources.append(tmp_path / form)
+        sources[-1].write_text(burnish.export(result.run, form))
+    for source in sources:
+        evaluation = burnish.evaluate(source, data=rows, model="openai:target")
+        assert [row.answer for row in evaluation.rows] == [p.after.answer for p in result.pairs]
+        assert evaluation.score == result.score
+    assert "burnish" not in (tmp_path / "langchain").read_text()
+    assert json.loads((tmp_path / "messages").read_text()) == result.messages
+
+
+def test_evaluate_keeps_to_its_row_limit_and_its_cap(world, tmp_path):
+    world.write_task(tmp_path)
+    (tmp_path / "prompt.txt").write_text("Route it.\n{ticket}\n")
+    keys = {"data": tmp_path / "tickets.csv", "model": "openai:target"}
+
+    assert len(burnish.evaluate(tmp_path / "prompt.txt", max_rows=20, **keys).rows) == 20
+    capped = burnish.evaluate(tmp_path / "prompt.txt", max_calls=7, **keys)
+    assert (len(capped.rows), len(world.requests)) == (7, 27)
+    assert "193 rows" in capped.notes[-1]
