@@ -53,9 +53,10 @@ def main() -> None:
     for cap in (400, 4000):
         runs = [timed_run(cap) for _ in range(REPEATS)]
         calls, seconds, size = (median(figure) for figure in zip(*runs, strict=True))
+        rate = calls / seconds
         print(
-            f"--max-calls {cap}: {calls:,} calls in {seconds:.2f} s, {calls / seconds:.0f} a second "
-            f"({calls / seconds / bare:.0%} of bare), {size / 1e6:.2f} MB"
+            f"--max-calls {cap}: {calls:,} calls in {seconds:.2f} s, {rate:.0f} a second "
+            f"({rate / bare:.0%} of bare), {size / 1e6:.2f} MB"
         )
 
 

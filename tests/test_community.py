@@ -16,7 +16,7 @@ def test_optimizes_with_a_community_model(world, monkeypatch):
     graph = build_graph("community:ChatBaichuan:target", "openai:optimizer")
     result = graph.invoke(task_for(world))["result"]
     assert result.verdict == "improved"
-    assert result.usage.calls == len(world.requests)
+    assert (result.usage.calls, result.usage.tokens) == (len(world.requests), world.tokens)
     assert {request["model"] for request in world.requests} <= {"target", "optimizer"}
 
 

@@ -92,7 +92,7 @@ def test_streams_progress_and_messages(world, graph, asynchronous):
     result = chunks[-1][1]["result"]
     assert_exact(result, world)
     assert {type(each) for each in events} == {Progress}
-    assert (events[0].node, events[-1].node) == ("score_seed", "verify")
+    assert (events[0].node, events[-1].node) == ("calibrate", "verify")
     assert events[-1].usage == result.usage
     assert any(mode == "messages" for mode, _ in chunks)
 

@@ -140,7 +140,7 @@ def test_a_model_that_only_thinks_stops_the_run_early(serve, optimize):
     world = serve(World(fault=endless))
     with pytest.raises(burnish.InputError, match="max_tokens"):
         optimize(world)
-    assert len(world.requests) == 16
+    assert len(world.requests) == 4
 
 
 def test_a_model_without_structured_output_is_asked_for_json_in_text(serve, optimize):

@@ -81,7 +81,7 @@ def test_a_run_under_way_can_be_inspected_but_not_joined(serve, optimize, tmp_pa
         running.join()
 
     assert history.status == "unfinished"
-    assert [step.node for step in history.steps[:2]] == ["prepare", "score_seed"]
+    assert [step.node for step in history.steps[:3]] == ["prepare", "calibrate", "score_seed"]
     assert history.usage.calls >= 16
 
 
@@ -142,7 +142,7 @@ def test_a_fork_reuses_every_reply_and_says_that_the_test_split_was_used(world, 
 )
 def test_a_fork_takes_other_settings(world, optimize, tmp_path, changes):
     parent = optimize(world, max_calls=120)
-    step = 2 if "recipe" not in changes else 5
+    step = 3 if "recipe" not in changes else 6
 
     fork = burnish.fork(parent.run, step, run=tmp_path / "fork", max_calls=250, **changes)
 

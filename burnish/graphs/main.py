@@ -13,6 +13,7 @@ from burnish.graphs.wiring import NEXT_STAGE, Wiring
 from burnish.graphs.workshop import Workshop
 from burnish.models.specs import Model
 from burnish.nodes.advance import advance
+from burnish.nodes.calibrate import calibrate
 from burnish.nodes.context import Context
 from burnish.nodes.label import invent, label
 from burnish.nodes.review import review_finalist
@@ -65,11 +66,13 @@ def assemble(
     graph = StateGraph(Search, context_schema, input_schema=input_schema, output_schema=Output)
     graph.add_node("prepare", workshop.prepare, input_schema=input_schema)  # type: ignore[call-overload]
     wiring = Wiring(graph, workshop)
-    wiring.add(label=label, invent=invent, score_seed=score_seed, advance=advance)
+    wiring.add(
+        label=label, invent=invent, calibrate=calibrate, score_seed=score_seed, advance=advance
+    )
     wiring.chain(START, "prepare")
     wiring.branch("prepare", route_answers)
-    wiring.chain("label", "score_seed")
-    wiring.chain("invent", "score_seed", NEXT_STAGE)
+    wiring.chain("label", "calibrate")
+    wiring.chain("invent", "calibrate", "score_seed", NEXT_STAGE)
     graph.add_conditional_edges(NEXT_STAGE, route_stage, [*ENTRIES.values(), "critique_again"])
 
     for stage in (formula, examples, instruction, sequential, reasoning, framing):
@@ -82,10 +85,10 @@ def assemble(
     return BurnishGraph.of(graph.compile(checkpointer, store=store, name="burnish"))
 
 
-def route_answers(state: Search) -> Literal["label", "invent", "score_seed"]:
+def route_answers(state: Search) -> Literal["label", "invent", "calibrate"]:
     if state.setup.answers_from == "model":
         return "label"
-    return "invent" if state.setup.answers_from == "synthesis" else "score_seed"
+    return "invent" if state.setup.answers_from == "synthesis" else "calibrate"
 
 
 def route_stage(state: Search) -> str:

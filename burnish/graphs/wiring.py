@@ -20,7 +20,7 @@ class Wiring:
 
     def add(self, **components: Component) -> None:
         for name, component in components.items():
-            self.graph.add_node(name, self._workshop.node(name, component), input_schema=Search)  # type: ignore[call-overload]
+            self.graph.add_node(name, self._workshop.node(name, component), input_schema=Search)
 
     def chain(self, *names: str) -> None:
         for source, target in pairwise(names):

@@ -12,12 +12,10 @@ from langgraph.runtime import DEFAULT_RUNTIME, Runtime
 from langgraph.store.base import BaseStore
 from pydantic_core import to_jsonable_python
 
-from burnish.graphs.calibration import calibrate
 from burnish.graphs.logbook import Logbook
 from burnish.graphs.sessions import Sessions
 from burnish.models.gateway import Gateway
 from burnish.models.ledger import Ledger
-from burnish.models.specs import CHAIN
 from burnish.nodes.context import Context
 from burnish.nodes.lab import Lab
 from burnish.nodes.prepare import OWN_METRIC, prepare
@@ -130,20 +128,15 @@ class Workshop:
         logbook.catch_up(state.spent)
         if name == "verify":
             state = logbook.entering_test(state)
-        steps = [component]
-        if name == "score_seed" and setup.endpoints["model"].name == CHAIN:
-            steps.insert(0, calibrate)
+        lab = self.lab(name, state, context, runtime, cancelled)
         try:
-            for step in steps:
-                lab = self.lab(name, state, context, runtime, cancelled)
-                changes |= step(state, lab) | {"spent": lab.purse.spent}
-                state = state.but(**changes)
+            changes |= component(state, lab)
         except BurnishError:
             # Whoever resumes may bring a new key.
             session.disconnect()
             raise
-        logbook.record(state.spent)
-        return plain(changes)
+        logbook.record(lab.purse.spent)
+        return plain(changes | {"spent": lab.purse.spent})
 
     def _store(self, setup: Setup, runtime: Runtime[Any]) -> BaseStore:
         return runtime.store or self._sessions.of(setup).spare_store

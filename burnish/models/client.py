@@ -103,6 +103,8 @@ def usage_of(message: AIMessage, endpoint: Endpoint, bytes_read: int) -> Usage:
     """As the provider counted it or, where it does not say, as estimated from the text."""
     if counted := message.usage_metadata:
         return endpoint.usage(counted["input_tokens"], counted["output_tokens"])
+    if "completion_tokens" in (raw := message.response_metadata.get("token_usage") or {}):
+        return endpoint.usage(raw["prompt_tokens"], raw["completion_tokens"])
     return endpoint.usage(bytes_read / BYTES_A_TOKEN, size_of(message.text) / BYTES_A_TOKEN)
 
 

@@ -23,7 +23,6 @@ from burnish.state.usage import Price
 
 Model = str | BaseChatModel | Runnable[Any, Any] | ChainFactory
 
-CHAIN = "your chain"
 TIMEOUT = 180
 LOCAL_TIMEOUT = 1800
 # These spend their output limit on thought before they write a word of the answer.
@@ -42,7 +41,8 @@ def name_of(model: Model) -> str:
     if isinstance(model, str):
         return model
     if is_chain(model):
-        return CHAIN
+        name = model.get_name() if isinstance(model, Runnable) else getattr(model, "__name__", "")
+        return f"your chain {name}".strip()
     name = getattr(model, "model_name", None) or getattr(model, "model", None)
     return type(model).__name__ + (f":{name}" if isinstance(name, str) else "")
 
@@ -54,8 +54,12 @@ def describe(model: Model, role: Role, options: ModelOptions, price: Price | Non
     supplied = not isinstance(model, str)
     if not model_name:
         raise InputError(f"'{name}' names no model. {_SPEC_FORMS}")
-    if not supplied and options.temperature is None:
-        options = options.but(temperature=0.7 if role == "optimizer" else 0.0)
+    if options.temperature is None:
+        # An object keeps its own, which is recorded because it tells its replies from another's.
+        default = 0.7 if role == "optimizer" else 0.0
+        options = options.but(
+            temperature=getattr(model, "temperature", None if supplied else default)
+        )
     own_limits = [getattr(model, field, None) for field in OUTPUT_LIMIT_FIELDS]
     limit = options.max_tokens or next((each for each in own_limits if each and each > 0), None)
     if not limit and (options.reasoning_effort or _THINKS.search(model_name.lower())):

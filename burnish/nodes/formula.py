@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from burnish.nodes.guards import Draft, admit, reworded
 from burnish.nodes.lab import Lab
-from burnish.nodes.score import gain_over, highest, mean_on
+from burnish.nodes.standing import gain_over, highest, mean_on
 from burnish.prompts import formula as wording
 from burnish.state.candidate import Candidate
 from burnish.state.formula import FEATURES, FeatureTrial, FormulaStudy, FormulaTexts, SelectionStep

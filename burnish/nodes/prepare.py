@@ -1,35 +1,32 @@
 """From a task to the state that a search starts from. Calls no model."""
 
-from statistics import fmean
 from uuid import uuid4
 
 from burnish.data.dataset import Dataset
 from burnish.data.load import load_dataset
 from burnish.data.split import count_distinct, split
-from burnish.models.request import BYTES_A_TOKEN, Request, size_of
-from burnish.models.specs import Model, describe, is_chain
+from burnish.models.specs import is_chain
 from burnish.nodes.answer_format import format_passages
 from burnish.nodes.context import Context
-from burnish.nodes.purse import prompt_tokens
-from burnish.nodes.sizing import TYPICAL_EXAMPLES, Costs, size_run
+from burnish.nodes.endpoints import choose_endpoints
+from burnish.nodes.estimates import guessed_costs
+from burnish.nodes.sizing import size_run
 from burnish.scoring.metrics import choose_metric, find_labels, load_metric
 from burnish.state.candidate import Candidate
-from burnish.state.endpoint import Endpoint, ModelOptions, require_prices
+from burnish.state.endpoint import Endpoint, require_prices
 from burnish.state.errors import InputError
 from burnish.state.formula import FEATURES
 from burnish.state.prompt import Prompt
-from burnish.state.recipe import RECIPES, Recipe
+from burnish.state.recipe import RECIPES
 from burnish.state.search import Search
 from burnish.state.setup import AnswerSource, Role, Rows, Setup
 from burnish.state.task import Task
-from burnish.state.usage import Limits, Price, Usage
+from burnish.state.usage import Limits
 from burnish.state.value import suggest
 
 OWN_METRIC = "your function"
 INVENTED_ROWS = 24
-# Tokens: guesses for the plan, which measurements replace as the run goes.
-_LABEL_REPLY, _FREE_REPLY, _TYPED_REPLY, _THOUGHT = 4, 120, 250, 800
-_META_PROMPT, _UNKNOWN_ROW = 500, 60
+ROWS_CHECKED = 1000
 
 
 def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Search:
@@ -48,7 +45,10 @@ def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Sea
         every_row = [*dataset.rows, *(dataset.test_rows or ())]
         labels = find_labels([row.answers for row in every_row], metric)
     if metric not in ("auto", "judge", OWN_METRIC):
-        load_metric(metric, labels)
+        grade = load_metric(metric, labels)
+        # An answer that the metric cannot read should stop the run before it is paid for.
+        for row in dataset.rows[:ROWS_CHECKED] if answers_from == "data" else ():
+            grade("", dataset.example(row))
     if metric == "number" and recipe.repeat and "stages" not in task.settings:
         # Sums are where worked examples pay most.
         recipe = recipe.but(stages=tuple(dict.fromkeys(("format", "reasoning", *recipe.stages))))
@@ -56,7 +56,7 @@ def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Sea
     _check_baselines(task)
     extra_prompts = len(task.formula.baselines) if recipe.scoring == "full" else 0
     extra_prompts += bool(extra_prompts)
-    costs = _costs(recipe, seed, dataset, endpoints, bool(labels), answers_from)
+    costs = guessed_costs(recipe, seed, dataset, endpoints, bool(labels), answers_from)
     distinct, own_test = count_distinct(dataset) if dataset.rows else (INVENTED_ROWS, 0)
     cap = _cap(task, endpoints)
     sizes = size_run(recipe, costs, cap, distinct, own_test, extra_prompts)
@@ -106,29 +106,6 @@ def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Sea
     )
 
 
-def choose_endpoints(task: Task, context: Context, *, judged: bool) -> dict[Role, Endpoint]:
-    model = context.model or task.model
-    if model is None:
-        raise InputError(
-            "Name the model that the prompt is for, such as --model openai:gpt-4o-mini or "
-            "--model local:HuggingFaceTB/SmolLM2-1.7B-Instruct."
-        )
-    optimizer = context.optimizer or task.optimizer or model
-    judge = context.judge or task.judge or optimizer
-    price = Price(input=task.price[0], output=task.price[1]) if task.price else None
-    endpoints: dict[Role, Endpoint] = {"model": describe(model, "model", task.model_options, price)}
-    helpers: list[tuple[Role, Model, ModelOptions]] = [
-        ("optimizer", optimizer, task.optimizer_options),
-        ("judge", judge, task.optimizer_options.but(temperature=None)),
-    ]
-    for role, helper, options in helpers[: 1 + judged]:
-        endpoint = describe(helper, role, options, price if helper == model else None)
-        if is_chain(helper):
-            raise InputError(f"A chain cannot be the {role}. Pass a chat model as `{role}`.")
-        endpoints[role] = endpoint.but(price=endpoint.price or price)
-    return endpoints
-
-
 def _seed_prompt(task: Task, dataset: Dataset) -> Prompt:
     seed = Prompt.of(dataset.messages)
     if task.answer_format and not seed.says(task.answer_format):
@@ -167,38 +144,3 @@ def _cap(task: Task, endpoints: dict[Role, Endpoint]) -> Limits:
     is_free = all(each.usage(1, 1).cost == 0 for each in endpoints.values())
     # Dollars do not bound a free model, so it keeps the default cap.
     return task.cap.but(cost=None) if is_free else task.cap
-
-
-def _costs(
-    recipe: Recipe,
-    seed: Prompt,
-    dataset: Dataset,
-    endpoints: dict[Role, Endpoint],
-    has_labels: bool,
-    answers_from: AnswerSource,
-) -> Costs:
-    sample = dataset.rows[:: max(1, len(dataset.rows) // 500)]
-    sizes = [size_of("".join(row.inputs + row.answers[:1])) for row in sample]
-    row = fmean(sizes) / BYTES_A_TOKEN if sizes else _UNKNOWN_ROW
-    target, optimizer = endpoints["model"], endpoints["optimizer"]
-
-    def call(endpoint: Endpoint, read: float, written: float) -> Usage:
-        thought = _THOUGHT if endpoint.output_limit >= 8 * _THOUGHT else 0
-        return endpoint.usage(read, min(written + thought, endpoint.output_limit))
-
-    def under(added: float) -> Usage:
-        read = prompt_tokens(seed) + min(added, recipe.max_prompt_tokens) + row
-        usage = call(target, read, _LABEL_REPLY if has_labels else _FREE_REPLY)
-        if judge := endpoints.get("judge"):
-            usage += call(judge, _META_PROMPT / 2 + row + usage.output_tokens, _FREE_REPLY / 2)
-        return usage
-
-    labelling = call(optimizer, _META_PROMPT / 2 + prompt_tokens(seed) + row, _FREE_REPLY)
-    return Costs(
-        seed_row=under(0),
-        small_row=under(4 * row + (0 if recipe.scoring == "race" else _TYPED_REPLY)),
-        large_row=under(TYPICAL_EXAMPLES * row),
-        optimizer=call(optimizer, _META_PROMPT + prompt_tokens(seed) + 8 * row, _TYPED_REPLY),
-        labelling=labelling if answers_from == "model" else Usage(),
-        worst=Request("model", seed.messages, {"": "." * max(sizes, default=0)}).worst(target),
-    )

@@ -2,7 +2,8 @@
 
 from burnish.nodes.guards import Draft, admit, showing
 from burnish.nodes.lab import Lab
-from burnish.nodes.score import conclude, highest, mean_on
+from burnish.nodes.score import conclude
+from burnish.nodes.standing import highest, mean_on
 from burnish.scoring import sampling
 from burnish.state.formula import FormulaStudy, ShotDesign
 from burnish.state.search import Search, Update

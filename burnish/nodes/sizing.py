@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from math import ceil, floor, log10
 
+from burnish.nodes.estimates import Costs
 from burnish.nodes.purse import SHORTEST_RACE
 from burnish.state.errors import InputError
 from burnish.state.formula import FEATURES
@@ -14,28 +15,12 @@ TEST_SHARE = 1 / 3
 SMALLEST_TEST, MODEST_TEST, LARGEST_TEST = 12, 30, 1000
 LARGEST_DEV, LARGEST_POOL = 240, 1000
 FULL_SCORING_DEV = 100
-TYPICAL_EXAMPLES = 24
 # A default run's effort: this many rows under the seed and as many under a full-sized candidate.
 DEFAULT_PAIRS = 100
 DEFAULT_CALLS_A_PAIR = 3.2
 # The default effort grows with the data, up to double, because more rows can prove more.
 ROWS_AT_DEFAULT_EFFORT = 200
 DEFAULT_CAP_OVER_EFFORT = 2
-
-
-@dataclass(frozen=True)
-class Costs:
-    """Estimates for one call of each kind."""
-
-    seed_row: Usage
-    large_row: Usage
-    """A row under a candidate with many examples."""
-    small_row: Usage
-    """A row under a candidate with a few."""
-    optimizer: Usage
-    labelling: Usage
-    worst: Usage
-    """The most that one target call of the seed can cost."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from burnish.nodes.score import gain_over, mean_on
+from burnish.nodes.standing import gain_over, mean_on
 from burnish.runs.history import History, Step
 
 

@@ -27,6 +27,7 @@ _WITHOUT_ANSWERS = {
 _ACTIVITIES = {
     "label": "Labelling the rows",
     "invent": "Writing examples",
+    "calibrate": "Scoring the starting prompt",
     "score_seed": "Scoring the starting prompt",
     "format": "Fixing the answer format",
     "formula": "Trying formula features",

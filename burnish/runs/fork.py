@@ -7,7 +7,8 @@ from typing import Any
 from burnish.data.task_file import make_task
 from burnish.graphs.workshop import Workshop
 from burnish.models.ledger import close_account
-from burnish.nodes.prepare import OWN_METRIC, choose_endpoints
+from burnish.nodes.endpoints import choose_endpoints
+from burnish.nodes.prepare import OWN_METRIC
 from burnish.runs.folder import JOURNAL, RESULT, Manifest, RunFolder
 from burnish.runs.history import read_history
 from burnish.runs.run import Run

@@ -1,0 +1,32 @@
+"""Which model plays each role."""
+
+from burnish.models.specs import Model, describe, is_chain
+from burnish.nodes.context import Context
+from burnish.state.endpoint import Endpoint, ModelOptions
+from burnish.state.errors import InputError
+from burnish.state.setup import Role
+from burnish.state.task import Task
+from burnish.state.usage import Price
+
+
+def choose_endpoints(task: Task, context: Context, *, judged: bool) -> dict[Role, Endpoint]:
+    model = context.model or task.model
+    if model is None:
+        raise InputError(
+            "Name the model that the prompt is for, such as --model openai:gpt-4o-mini or "
+            "--model local:HuggingFaceTB/SmolLM2-1.7B-Instruct."
+        )
+    optimizer = context.optimizer or task.optimizer or model
+    judge = context.judge or task.judge or optimizer
+    price = Price(input=task.price[0], output=task.price[1]) if task.price else None
+    endpoints: dict[Role, Endpoint] = {"model": describe(model, "model", task.model_options, price)}
+    helpers: list[tuple[Role, Model, ModelOptions]] = [
+        ("optimizer", optimizer, task.optimizer_options),
+        ("judge", judge, task.optimizer_options.but(temperature=None)),
+    ]
+    for role, helper, options in helpers[: 1 + judged]:
+        endpoint = describe(helper, role, options, price if helper == model else None)
+        if is_chain(helper):
+            raise InputError(f"A chain cannot be the {role}. Pass a chat model as `{role}`.")
+        endpoints[role] = endpoint.but(price=endpoint.price or price)
+    return endpoints
