@@ -79,7 +79,8 @@ def test_a_plan_needs_no_key_and_estimates_the_run(world, optimize, tmp_path, mo
     plan = burnish.plan(task, **MODELS)
     assert len(world.requests) == result.usage.calls
     assert plan.estimate.cost is None
-    assert 0.7 < result.usage.tokens / plan.estimate.tokens <= 1.05
+    # The plan allows for a chat template, which the simulator does not charge for.
+    assert 0.5 < result.usage.tokens / plan.estimate.tokens <= 1
     priced = burnish.plan(task, model="openai:gpt-4o-mini").estimate
     assert priced.cost == pytest.approx(
         (priced.input_tokens * 0.15 + priced.output_tokens * 0.6) / 1e6, rel=0.01

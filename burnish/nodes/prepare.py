@@ -51,7 +51,8 @@ def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Sea
             grade("", dataset.example(row))
     if metric == "number" and recipe.repeat and "stages" not in task.settings:
         # Sums are where worked examples pay most.
-        recipe = recipe.but(stages=tuple(dict.fromkeys(("format", "reasoning", *recipe.stages))))
+        first, *rest = (stage for stage in recipe.stages if stage != "reasoning")
+        recipe = recipe.but(stages=(first, "reasoning", *rest))
 
     _check_baselines(task)
     extra_prompts = len(task.formula.baselines) if recipe.scoring == "full" else 0
@@ -95,6 +96,7 @@ def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Sea
         budget=sizes.budget,
         estimate=sizes.estimate,
         seed_row=costs.seed_row,
+        large_row=costs.large_row,
         optimizer_call=costs.optimizer,
         labelling_row=costs.labelling,
         extra_test_prompts=extra_prompts,

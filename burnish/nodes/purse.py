@@ -104,11 +104,12 @@ class Purse:
         return usage + self._target.usage(read, written).but(calls=0)
 
     def _tokens(self, prompt: Prompt) -> float:
-        return prompt_tokens(prompt) + self._message_overhead() * len(prompt.messages)
+        overhead = self.message_overhead(self._state.seed)
+        return prompt_tokens(prompt) + overhead * len(prompt.messages)
 
-    def _message_overhead(self) -> float:
+    def message_overhead(self, seed: Candidate) -> float:
         """What the seed's calls were charged beyond their text hints at the chat template."""
-        seed, pool = self._state.seed, self._state.pool
+        pool = self._state.pool
         if not seed.usage.calls:
             return MOST_TOKENS_A_MESSAGE
         inputs = fmean(size_of("".join(pool[row].inputs.values())) for row in seed.marks)

@@ -28,7 +28,7 @@ def race(state: Search, lab: Lab) -> tuple[int, list[Candidate]]:
         if end >= min(len(rows), purse.shortest_race) or not purse.affords(
             purse.bill(field, rows[: end + block]), *field
         ):
-            winner = racing.winner(holder, alive).id if met else winner
+            winner = racing.winner(holder, alive, len(scored) - 1).id if met else winner
             if racing.decided(holder, alive):
                 break
     return winner, list(scored.values())

@@ -9,21 +9,23 @@ from burnish.nodes.mistakes import find_mistakes, spare_failures
 from burnish.nodes.purse import prompt_tokens
 from burnish.scoring import sampling
 from burnish.state.candidate import Candidate
+from burnish.state.example import Example
 from burnish.state.prompt import Layout, Prompt
 from burnish.state.search import Search, Update
 
 SMALL_SET = 6
 LARGE_SET = 32
-# The large set leaves the budget this many rows of its own size, for its race and its rivals'.
-ROWS_LEFT_TO_RACE = 1.5
+# The large set must leave enough for this many races at its size: its own, and a rewrite's.
+RACES_LEFT = 1.8
 
 
 def select_examples(state: Search, lab: Lab) -> Update:
     """Follow the paper, wrong answers first, or put up several kinds of set to race."""
     if state.recipe.scoring == "batch":
         return _wrong_answers_first(state, lab)
-    best = find_mistakes(state, lab, state.best) if state.lap else state.best
-    drafts = [Draft(prompt, origin, best.id) for origin, prompt in _sets(state, lab, best)]
+    again = any(each.stage == "examples" for each in state.candidates)
+    best = find_mistakes(state, lab, state.best) if again else state.best
+    drafts = [Draft(prompt, origin, best.id) for origin, prompt in _sets(state, lab, best, again)]
     return propose(state, drafts, best)
 
 
@@ -41,39 +43,44 @@ def _wrong_answers_first(state: Search, lab: Lab) -> Update:
     return propose(state, [Draft(prompt, f"{len(chosen)} examples, wrong ones first", tried.id)])
 
 
-def _sets(state: Search, lab: Lab, best: Candidate) -> Iterator[tuple[str, Prompt]]:
+def _sets(state: Search, lab: Lab, best: Candidate, again: bool) -> Iterator[tuple[str, Prompt]]:
     """The most promising first, since a small budget races only the first few."""
-    pool, fixed, layout = state.pool, state.recipe.few_shot_count, best.prompt.layout
+    pool, fixed = state.pool, state.recipe.few_shot_count
     back_first = list(range(len(pool)))[::-1]
     spare = back_first[: max(len(pool) - state.setup.dev_size, len(pool) // 3)]
     state.rng("examples").shuffle(spare)
     most = min(fixed or LARGE_SET * (1 + state.lap), len(pool) // 2)
     small = min(fixed or max(SMALL_SET, len(state.setup.labels or ())), most)
 
-    def named(kind: str, rows: Sequence[int], layout: Layout = layout) -> tuple[str, Prompt]:
-        examples = [pool[row].but(reasoning="") for row in rows[::-1]]
-        return f"{len(rows)} {kind} examples", showing(state, best.prompt, examples, layout)
+    def with_rows(rows: Sequence[int], kept: Sequence[Example] = ()) -> Prompt:
+        # The best row goes last, next to the real input.
+        examples = [*kept, *(pool[row].but(reasoning="") for row in rows[::-1])]
+        return showing(state, best.prompt, examples, best.prompt.layout)
 
-    diverse = sampling.diverse(pool, back_first, most)
-    sizes = range(len(diverse), small, -1)
-    large = next((n for n in sizes if _fits(state, lab, named("", diverse[:n])[1])), small)
-    yield named("diverse", diverse[:large])
-    yield named(
-        "class-balanced" if state.setup.labels else "random", sampling.balanced(pool, spare, small)
-    )
-    if wrong := spare_failures(state, best)[:small]:
-        yield named("wrong-first", list(dict.fromkeys([*wrong, *spare]))[:small])
-    if state.lap and (shown := best.prompt.examples):
-        if wrong and not fixed:
-            grown = [*shown, *(pool[row].but(reasoning="") for row in wrong)]
-            yield (
-                "more examples, from its mistakes",
-                best.prompt.but(examples=tuple(grown)),
-            )
-        other: Layout = "inline" if layout == "turns" else "turns"
-        yield f"the same examples, laid out as {other}", showing(state, best.prompt, shown, other)
+    if not again or state.lap:
+        diverse = sampling.diverse(pool, back_first, most)
+        sizes = range(len(diverse), small, -1)
+        large = next((n for n in sizes if _fits(state, lab, with_rows(diverse[:n]))), small)
+        yield f"{large} diverse examples", with_rows(diverse[:large])
+    wrong, shown = spare_failures(state, best)[:small], best.prompt.examples
+    if wrong and shown and not fixed:
+        yield "more examples, from its mistakes", with_rows(wrong, kept=shown)
+    kind = "class-balanced" if state.setup.labels else "random"
+    yield f"{small} {kind} examples", with_rows(sampling.balanced(pool, spare, small))
+    if wrong:
+        yield (
+            f"{small} examples, wrong ones first",
+            with_rows([*dict.fromkeys(wrong + spare)][:small]),
+        )
+    if again and shown:
         if not fixed:
             yield "half of the examples", best.prompt.but(examples=shown[len(shown) // 2 :])
+        other: Layout = "inline" if best.prompt.layout == "turns" else "turns"
+        yield (
+            f"the same examples, with the layout '{other}'",
+            showing(state, best.prompt, shown, other),
+        )
+        if not fixed:
             yield "no examples", best.prompt.but(examples=())
 
 
@@ -81,5 +88,5 @@ def _fits(state: Search, lab: Lab, prompt: Prompt) -> bool:
     if prompt_tokens(prompt) - prompt_tokens(state.seed.prompt) > state.recipe.max_prompt_tokens:
         return False
     candidate = Candidate(id=len(state.candidates), prompt=prompt)
-    race = lab.purse.per_row(candidate) * (ROWS_LEFT_TO_RACE * state.setup.dev_size)
+    race = lab.purse.per_row(candidate) * (RACES_LEFT * state.setup.dev_size)
     return lab.purse.affords(race.but(calls=0), candidate)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import fsum, hypot
+from math import fsum, hypot, log, sqrt
 
 # In standard errors. Dropping a good challenger costs little, so that takes less evidence.
 BEHIND = 1.3
@@ -44,9 +44,10 @@ def decided(holder: Racer, challengers: Sequence[Racer]) -> bool:
     return len(challengers) == 1 and challengers[0].lead_over(holder) >= DECISIVE
 
 
-def winner(holder: Racer, challengers: Sequence[Racer]) -> Racer:
+def winner(holder: Racer, challengers: Sequence[Racer], entered: int = 1) -> Racer:
     """A longer prompt has to earn its tokens with a clear lead. A shorter one need only tie."""
-    needed = CLEAR_LEAD if len(holder.scores) >= FEW_ROWS else 1e-9
+    # The more that entered, the further ahead the luckiest of them is.
+    needed = CLEAR_LEAD * sqrt(1 + log(entered)) if len(holder.scores) >= FEW_ROWS else 1e-9
     worthy = [
         racer
         for racer in challengers

@@ -1,5 +1,6 @@
 """The events of `stream_mode="custom"` and of `on_progress`."""
 
+from math import inf
 from typing import Self
 
 from burnish.state.search import Search
@@ -24,7 +25,8 @@ class Progress(Value):
     @classmethod
     def of(cls, node: str, state: Search, usage: Usage) -> Self:
         setup = state.setup
-        expected = Limits(tokens=setup.estimate.tokens, calls=setup.budget.effort.calls)
+        effort = setup.budget.effort
+        expected = effort.but(tokens=min(setup.estimate.tokens, effort.tokens or inf))
         return cls(
             node=node,
             stage=state.stage,

@@ -91,6 +91,7 @@ RECIPES: dict[RecipeName, Recipe] = {
             "format",
             "examples",
             "refine",
+            "examples",
             "reasoning",
             "formula",
             "instruction",

@@ -42,9 +42,10 @@ class Setup(Value):
     budget: Budget
     estimate: Usage
     seed_row: Usage
+    large_row: Usage
     optimizer_call: Usage
     labelling_row: Usage
-    """With the two above, what the plan expects one such call to cost."""
+    """With the three above, what the plan expects one such call to cost."""
     extra_test_prompts: int
     """Formulas that are scored on the test split beside the seed and the finalist."""
     dev_size: int

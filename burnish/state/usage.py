@@ -101,6 +101,11 @@ class Budget(Value):
     def within(cls, cap: Limits) -> Self:
         return cls(cap=cap, effort=cap.scaled(0.92), chosen=True)
 
+    def repriced(self, factor: float) -> Self:
+        """The same effort in tokens that are dearer or cheaper than planned, within the cap."""
+        tokens = min((self.effort.tokens or 0) * factor, (self.cap.tokens or 0) * 0.75)
+        return self.but(effort=self.effort.but(tokens=int(tokens)))
+
     def raised_to(self, cap: Limits) -> "Budget":
         """A user's cap replaces a default one, and amends an earlier one of their own."""
         return Budget.within(
