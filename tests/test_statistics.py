@@ -32,7 +32,11 @@ def test_on_a_tie_the_shorter_prompt_wins_and_a_longer_one_needs_a_clear_lead():
     scores = [1] * 10 + [0] * 10
     holder = Racer(0, scores, length=100)
 
-    assert winner(holder, [Racer(1, scores[::-1], length=99)]).id == 1
-    assert winner(holder, [Racer(1, [1, *scores[:-1]], length=101)]).id == 0
+    def winning(*challengers, rows_left=0):
+        return winner(holder, challengers, len(challengers), rows_left).id
+
+    assert winning(Racer(1, scores[::-1], length=99)) == 1
+    assert winning(Racer(1, scores[::-1], length=99), rows_left=8) == 0
+    assert winning(Racer(1, [1, *scores[:-1]], length=101)) == 0
     ahead = [1, 1, 1, *scores[:-3]]
-    assert winner(holder, [Racer(1, ahead, length=300), Racer(2, ahead, length=200)]).id == 2
+    assert winning(Racer(1, ahead, length=300), Racer(2, ahead, length=200)) == 2

@@ -22,13 +22,14 @@ def race(state: Search, lab: Lab) -> tuple[int, list[Candidate]]:
         field = lab.evaluate(field, rows[:end])
         scored |= {each.id: each for each in field}
         met = [row for row in rows[:end] if all(row in each.marks for each in field)]
+        if not met:
+            break
         holder, *challengers = (as_racer(state, each, met) for each in field)
-        alive = racing.survivors(holder, challengers, rows_left=len(rows[end:]))
+        rows_left = len(rows[end:])
+        alive = racing.survivors(holder, challengers, rows_left)
         field = [scored[racer.id] for racer in (holder, *alive)]
-        if end >= min(len(rows), purse.shortest_race) or not purse.affords(
-            purse.bill(field, rows[: end + block]), *field
-        ):
-            winner = racing.winner(holder, alive, len(scored) - 1).id if met else winner
+        if end >= min(len(rows), purse.shortest_race):
+            winner = racing.winner(holder, alive, len(scored) - 1, rows_left).id
             if racing.decided(holder, alive):
                 break
     return winner, list(scored.values())

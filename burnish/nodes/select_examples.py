@@ -16,7 +16,7 @@ from burnish.state.search import Search, Update
 SMALL_SET = 6
 LARGE_SET = 32
 # The large set must leave enough for this many races at its size: its own, and a rewrite's.
-RACES_LEFT = 1.8
+RACES_LEFT = 2
 
 
 def select_examples(state: Search, lab: Lab) -> Update:
@@ -73,8 +73,6 @@ def _sets(state: Search, lab: Lab, best: Candidate, again: bool) -> Iterator[tup
             with_rows([*dict.fromkeys(wrong + spare)][:small]),
         )
     if again and shown:
-        if not fixed:
-            yield "half of the examples", best.prompt.but(examples=shown[len(shown) // 2 :])
         other: Layout = "inline" if best.prompt.layout == "turns" else "turns"
         yield (
             f"the same examples, with the layout '{other}'",

@@ -99,7 +99,7 @@ def _dev_size(recipe: Recipe, pairs_left: float, rows: int, *, bounded: bool) ->
 
 def _search_cost(recipe: Recipe, costs: Costs, pair: Usage, dev: int, pairs: float) -> Usage:
     if recipe.scoring == "race":
-        return pair * min(pairs / 2, 20 * dev) + costs.optimizer * 4
+        return pair * min(pairs / 2, 20 * dev) + costs.optimizer * 8
     if recipe.scoring == "full":
         return costs.small_row * (dev * _prompts_in_full(recipe)) + costs.optimizer
     mutations = recipe.mutate_rounds * recipe.style_variations * recipe.max_batches

@@ -44,13 +44,15 @@ def decided(holder: Racer, challengers: Sequence[Racer]) -> bool:
     return len(challengers) == 1 and challengers[0].lead_over(holder) >= DECISIVE
 
 
-def winner(holder: Racer, challengers: Sequence[Racer], entered: int = 1) -> Racer:
+def winner(holder: Racer, challengers: Sequence[Racer], entered: int, rows_left: int) -> Racer:
     """A longer prompt has to earn its tokens with a clear lead. A shorter one need only tie."""
     # The more that entered, the further ahead the luckiest of them is.
-    needed = CLEAR_LEAD * sqrt(1 + log(entered)) if len(holder.scores) >= FEW_ROWS else 1e-9
+    clear = CLEAR_LEAD * sqrt(1 + log(entered)) if len(holder.scores) >= FEW_ROWS else 1e-9
+    # A race that the budget cut short has not shown a tie.
+    tie = clear if rows_left else 0
     worthy = [
         racer
         for racer in challengers
-        if racer.lead_over(holder) >= (0 if racer.length < holder.length else needed)
+        if racer.lead_over(holder) >= (tie if racer.length < holder.length else clear)
     ]
     return max(worthy, key=lambda racer: racer.rank, default=holder)
