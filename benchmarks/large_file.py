@@ -1,11 +1,13 @@
-"""Time and peak memory to load, count and split a large file of generated tickets.
+"""Time to the first model call, peak memory and checkpoint size, on large generated files.
 
-Usage: python benchmarks/large_file.py [ROWS] [csv|jsonl]
+Usage: python -m benchmarks.large_file [csv|jsonl]
 """
 
 import csv
 import json
+import os
 import resource
+import subprocess
 import sys
 import time
 from collections.abc import Iterator
@@ -13,9 +15,7 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from burnish.data.load import load_dataset
-from burnish.data.split import count_distinct, split
-from burnish.state.task import Task
+from tests.world import World
 
 QUEUES = ["billing", "delivery", "returns", "technical", "account", "other"]
 WORDS = "my order card refund late broken login parcel twice please help since monday".split()  # noqa: SIM905
@@ -38,24 +38,33 @@ def write(path: Path, count: int) -> None:
             writer.writerows(tickets(count))
 
 
-def peak_megabytes() -> float:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+def measure(rows: int, extension: str) -> str:
+    first_call: list[float] = []
 
+    def note_arrival(*_: object) -> None:
+        first_call.append(time.perf_counter())
 
-def main(rows: str = "1000000", extension: str = "csv") -> None:
-    with TemporaryDirectory() as folder:
-        path = Path(folder, f"tickets.{extension}")
-        write(path, int(rows))
-        wall, processor = time.perf_counter(), time.process_time()
-        dataset = load_dataset(Task(prompt="Which queue?", data=str(path)))
-        distinct, _ = count_distinct(dataset)
-        split(dataset, test_size=400, pool_size=1000, seed=0, classes=True, balanced=False)
-        print(
-            f"{distinct:,} rows, {path.stat().st_size / 1e6:.0f} MB of {extension}: "
-            f"{time.perf_counter() - wall:.1f} s ({time.process_time() - processor:.1f} s of CPU), "
-            f"peak {peak_megabytes():.0f} MB"
+    with TemporaryDirectory() as folder, World(fault=note_arrival) as world:
+        path, run = Path(folder, f"tickets.{extension}"), Path(folder, "run")
+        write(path, rows)
+        flags = ["--data", path, "--prompt", "Which queue?", "--model", "openai:target"]
+        keys = {"OPENAI_BASE_URL": world.url, "OPENAI_API_KEY": "none"}
+        start = time.perf_counter()
+        command = [sys.executable, "-m", "burnish", "optimize", *map(str, [*flags, "--run", run])]
+        subprocess.run(command, env=os.environ | keys, check=True, capture_output=True)
+        unit = 1 if sys.platform == "darwin" else 1024
+        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit
+        return (
+            f"{rows:,} rows, {path.stat().st_size / 1e6:.0f} MB of {extension}: first call after "
+            f"{first_call[0] - start:.1f} s, peak {peak / 1e6:.0f} MB, checkpoints "
+            f"{(run / 'checkpoints.sqlite').stat().st_size / 1e3:.0f} kB"
         )
+
+
+def main(extension: str = "csv") -> None:
+    # The smaller goes first, because the peak is that of all children so far.
+    for rows in (10_000, 1_000_000):
+        print(measure(rows, extension))
 
 
 if __name__ == "__main__":
