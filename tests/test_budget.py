@@ -41,9 +41,9 @@ def test_the_cap_holds_when_replies_are_far_longer_than_the_plan_expects(serve, 
             return super().reply(body) + " and so on" * 400
 
     world = serve(Rambler())
-    optimize(world, max_tokens=30_000, concurrency=64)
+    optimize(world, max_tokens=80_000, concurrency=64)
 
-    assert 10_000 < world.tokens <= 30_000
+    assert 30_000 < world.tokens <= 80_000
 
 
 @pytest.mark.parametrize("cap", [{"max_calls": 120}, {"max_tokens": 20_000}])
@@ -85,3 +85,15 @@ def test_a_plan_needs_no_key_and_estimates_the_run(world, optimize, tmp_path, mo
     assert priced.cost == pytest.approx(
         (priced.input_tokens * 0.15 + priced.output_tokens * 0.6) / 1e6, rel=0.01
     )
+
+
+def test_replies_too_long_for_the_default_cap_ask_for_one_that_works(serve, optimize, tmp_path):
+    class Rambler(World):
+        def reply(self, body):
+            return super().reply(body) + " and so on" * 1000
+
+    with pytest.raises(burnish.InputError, match="resume the run") as stop:
+        optimize(serve(Rambler()), 30, model_options={"max_tokens": 4096}, run=tmp_path / "run")
+
+    workable = int(re.search(r"--max-tokens (\d+)", str(stop.value))[1])
+    assert burnish.resume(tmp_path / "run", max_tokens=workable).test_examples == 10

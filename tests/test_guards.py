@@ -5,6 +5,7 @@ import json
 import pytest
 
 import burnish
+from burnish.state.template import escape
 from tests.world import SEED_INSTRUCTION, World, completion, schema_of, text_of
 
 REFINE = {"stages": "refine", "repeat": False}
@@ -94,6 +95,8 @@ def test_a_proposal_that_breaks_a_guard_is_never_scored(rewritten, written, obje
     [
         ('Reply in JSON, such as {"queue": "x"}.', '{"queue": "%s"}'),
         ("Wrap the answer between <ANS_START> and <ANS_END>.", "<ANS_START>%s<ANS_END>"),
+        ("Put your answer in <answer> tags.", "<answer>%s</answer>"),
+        ("Bitte als Objekt mit dem Feld queue.", '{"queue": "%s"}'),
     ],
 )
 def test_examples_show_the_users_answer_format(serve, optimize, asked, form):
@@ -101,13 +104,43 @@ def test_examples_show_the_users_answer_format(serve, optimize, asked, form):
         def answer(self, prompt, ticket):
             return form % super().answer(prompt, ticket)
 
-    result = optimize(serve(Obedient()), answer_format=asked, max_calls=120)
+    prompt = f"{SEED_INSTRUCTION} {escape(asked)}\n\n<ticket>\n{{ticket}}\n</ticket>"
+    result = optimize(serve(Obedient()), prompt=prompt, max_calls=120)
 
     replies = [
         each.content for each in result.prompt.render({"ticket": ""}) if each.role == "assistant"
     ]
     assert replies
     assert replies == [form % example.answer for example in result.prompt.examples]
+
+
+def test_a_candidate_whose_replies_lose_the_seeds_structure_cannot_win(serve, optimize):
+    class Imitator(World):
+        def answer(self, prompt, ticket):
+            queue = super().answer(prompt, ticket)
+            return queue if "Ticket" in prompt else json.dumps({"why": ticket[1], "queue": queue})
+
+    result = optimize(serve(Imitator()), max_calls=120)
+
+    assert any(each.gain > 0.2 for each in burnish.inspect(result.run).state.candidates[1:2])
+    assert not result.prompt.examples
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        SEED_INSTRUCTION + "\n\nTicket: {ticket}\n\nLegal threats always go to fjord.",
+        [("system", "Legal threats always go to fjord: {ticket}"), ("user", SEED_INSTRUCTION)],
+    ],
+)
+def test_no_stage_drops_text_that_stands_by_the_variables(serve, optimize, prompt):
+    settings = {"dev_size": 4, "test_size": 2, "stages": "formula examples", "scoring": "full"}
+    result = optimize(serve(World(null=True)), prompt=prompt, settings=settings)
+
+    candidates = burnish.inspect(result.run).state.candidates
+    assert any(each.prompt.examples for each in candidates)
+    assert all("Legal threats always go to fjord" in each.prompt.text for each in candidates)
+    assert "inline" in result.formula.left_out
 
 
 def test_a_keep_passage_must_be_in_the_prompt(world, optimize):

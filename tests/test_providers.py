@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
+from langchain_openai import ChatOpenAI
 
 import burnish
 from tests.conftest import KEY
@@ -112,6 +113,26 @@ def test_an_overflow_or_a_filter_fails_only_that_example(serve, optimize, fault)
     assert refused
     assert all(mark.score == 0 and fault[1]["error"]["message"] in mark.reason for mark in refused)
     assert any(pair.after.score for pair in result.pairs)
+    assert any("were refused" in note for note in result.notes)
+
+
+@pytest.mark.parametrize(
+    ("message", "error"),
+    [
+        ("max_tokens is too large: 20000", burnish.ProviderError),
+        ("This model's maximum context length is 8", burnish.InputError),
+    ],
+)
+def test_a_model_that_turns_every_row_down_is_not_scored_as_zero(serve, optimize, message, error):
+    with pytest.raises(error, match=message):
+        optimize(serve(World(fault=lambda *_: failure(400, message))))
+
+
+def test_a_key_inside_a_model_object_is_not_echoed(serve, optimize):
+    serve(world := World(fault=lambda *_: failure(401, "Bad key: hunter2hunter2")))
+
+    with pytest.raises(burnish.ProviderError, match=r"Bad key: \[key\]"):
+        optimize(world, model=ChatOpenAI(model="target", api_key="hunter2hunter2"))
 
 
 def test_a_reasoning_model_that_rejects_temperature_and_thinks_aloud_works(serve, optimize):
@@ -179,6 +200,7 @@ def test_a_bad_reply_is_asked_for_once_more_and_never_becomes_a_prompt(
     assert len(typed(world)) == 2
     assert result.usage.tokens == world.tokens + 2 * 12
     assert (result.verdict, result.prompt) == ("unchanged", result.seed_prompt)
+    assert "1 from the optimizer" in result.notes[-1]
 
 
 @pytest.mark.parametrize(

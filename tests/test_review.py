@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 import burnish
+from tests.conftest import MODELS
 from tests.world import SEED_INSTRUCTION
 
 REFINE = {"stages": "refine", "repeat": False, "test_size": 10}
@@ -117,3 +118,14 @@ def test_a_decision_needs_a_question_and_a_known_action(world, optimize):
         answer(finished, "approve")
     with pytest.raises(burnish.InputError, match="approve"):
         answer(finished, "bless")
+
+
+def test_an_input_named_answer_survives_an_edit(world, tmp_path):
+    rows = [{"answer": ticket, "queue": queue} for ticket, queue in world.rows(60)]
+    keys = {"prompt": "Route: {answer}", "answer": "queue", "review": "each", **MODELS}
+    waiting = burnish.optimize(examples=rows, run=tmp_path / "run", **keys)
+
+    answer(waiting, "edit", text=waiting.proposal.editable)
+
+    kept = burnish.inspect(waiting.run).state.candidates[waiting.proposal.candidate]
+    assert kept.status == "approved"

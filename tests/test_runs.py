@@ -10,6 +10,7 @@ import sys
 import threading
 
 import pytest
+from langchain_core.runnables import RunnableLambda
 
 import burnish
 from tests.conftest import KEY, MODELS
@@ -149,6 +150,27 @@ def test_a_fork_takes_other_settings(world, optimize, tmp_path, changes):
     assert 0 < fork.usage.calls == len(world.requests) - parent.usage.calls
     assert fork.prompt != parent.prompt or "model_options" in changes
     assert [pair.example for pair in fork.pairs] == [pair.example for pair in parent.pairs]
+
+
+def test_a_late_fork_with_another_model_or_metric_is_scored_afresh(world, optimize, tmp_path):
+    parent = optimize(world, max_calls=120)
+    last = burnish.inspect(parent.run).steps[-1].step
+
+    def fork(name, **changes):
+        return burnish.fork(parent.run, last, run=tmp_path / name, progress=False, **changes)
+
+    assert fork("warm", model_options={"temperature": 0.2}).verdict == "improved"
+    assert fork("strict", metric=lambda reply, gold: 0).finalist == 0
+    for answer in ("amber", "birch"):
+        chain = fork(answer, model=lambda _, a=answer: RunnableLambda(lambda _: a))
+        assert {pair.before.reply for pair in chain.pairs} == {answer}
+
+
+def test_a_fork_to_another_model_does_not_inherit_the_price(world, optimize, tmp_path):
+    parent = optimize(world, max_cost=0.02, price=(1, 1))
+
+    with pytest.raises(burnish.InputError, match="--price"):
+        burnish.fork(parent.run, 1, run=tmp_path / "fork", model="openai:dearer")
 
 
 def test_a_fork_cannot_change_the_data(world, optimize, tmp_path):

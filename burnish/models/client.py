@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
-from pydantic import BaseModel
+from pydantic import BaseModel, SecretStr
 
 from burnish.models.faults import Fault
 from burnish.models.ledger import Ledger
@@ -44,7 +44,8 @@ class ChatClient:
         try:
             reply = self._read(self._invoke(request), request)
         except Exception as error:
-            fault = Fault.of(error)
+            keys = [each for _, each in self._model if isinstance(each, SecretStr)]
+            fault = Fault.of(error, [key.get_secret_value() for key in keys])
             if fault.kind != "refusal":
                 ledger.release(key, maybe_billed=fault.maybe_billed)
                 return fault
@@ -64,15 +65,17 @@ class ChatClient:
     def _invoke(self, request: Request) -> AIMessage:
         messages = [message.model_dump() for message in fill(request.template, request.values)]
         model = self._model
-        if request.questions > 1:
-            model = with_output_limit(model, self._endpoint.output_limit * request.questions)
+        if request.role == "model" and request.schema:
+            # Several answers in JSON need more room than one, and no stop sequence.
+            model = with_output_limit(model, request.output_limit(self._endpoint))
+            model = with_fields(model, {"stop": None, "stop_sequences": None})
         try:
             if request.schema and self._takes_schemas:
                 try:
                     return _invoke_typed(model, messages, request.schema)
                 except NotImplementedError:
                     self._takes_schemas = False
-            if self._endpoint.options.json_mode:
+            if self._endpoint.options.json_mode and hasattr(model, "root_client"):
                 return model.invoke(messages, response_format={"type": "json_object"})
             return model.invoke(messages)
         except Exception as error:

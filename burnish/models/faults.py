@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from time import time
@@ -13,7 +14,9 @@ Kind = Literal["rate limit", "outage", "refusal", "bad request", "fatal"]
 
 _OUT_OF_CREDIT = re.compile("insufficient_quota|billing_hard_limit|credit balance", re.I)
 _ABOUT_THIS_INPUT = re.compile(
-    "context.(length|size|window)|too long|too large|content.(filter|policy)|invalid_prompt", re.I
+    "context.(length|size|window)|(prompt|input|string|request) (is )?too (long|large)"
+    "|content.(filter|policy)|invalid_prompt",
+    re.I,
 )
 _TRANSPORT = re.compile("Timeout|Connect|Transport|Network|RemoteProtocol")
 _NEVER_SENT = re.compile("ConnectError|ConnectTimeout|ConnectionRefused|PoolTimeout")
@@ -38,11 +41,11 @@ class Fault:
         return self.kind in ("rate limit", "outage")
 
     @classmethod
-    def of(cls, error: Exception) -> "Fault":
+    def of(cls, error: Exception, secrets: Iterable[str] = ()) -> "Fault":
         response = getattr(error, "response", None)
         status = getattr(error, "status_code", None) or getattr(response, "status_code", 0)
         headers = getattr(response, "headers", None) or {}
-        message = _without_secrets(str(error) or type(error).__name__)
+        message = _without_secrets(str(error) or type(error).__name__, secrets)
         cause = f"{getattr(error, 'code', '')} {getattr(error, 'type', '')} {message}"
         if _OUT_OF_CREDIT.search(cause) or status == 402:
             return cls("fatal", f"{message} The account is out of credit.")
@@ -51,7 +54,7 @@ class Fault:
         if status >= 500 or status in (408, 409):
             return cls("outage", message, _retry_after(headers))
         if isinstance(error, ContextOverflowError | ModelRefusalError) or (
-            status in (400, 413, 422) and _ABOUT_THIS_INPUT.search(cause)
+            status == 413 or (status in (400, 422) and _ABOUT_THIS_INPUT.search(cause))
         ):
             return cls("refusal", message)
         if status in (400, 422):
@@ -84,9 +87,10 @@ def _type_names(error: BaseException | None) -> str:
     )
 
 
-def _without_secrets(message: str) -> str:
+def _without_secrets(message: str, secrets: Iterable[str]) -> str:
     """Some servers echo the key, and an error's text is checkpointed."""
-    for name, value in os.environ.items():
-        if len(value) >= 8 and re.search("KEY|TOKEN|SECRET|PASSWORD", name):
-            message = message.replace(value, f"${name}")
-    return message[:400]
+    names = [name for name in os.environ if re.search("KEY|TOKEN|SECRET|PASSWORD", name)]
+    for secret in (*secrets, *map(os.environ.__getitem__, names)):
+        if len(secret) >= 8:
+            message = message.replace(secret, "[key]")
+    return re.sub(r"\bsk-[\w-]{8,}", "[key]", message)[:400]

@@ -18,6 +18,7 @@ BYTES_A_TOKEN = 4
 # Chat templates add role markers to each message, and some add a system prompt of their own.
 MESSAGE_OVERHEAD = 8
 REQUEST_OVERHEAD = 64
+JSON_OVERHEAD = 8
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Request:
 
     def key(self, endpoint: Endpoint) -> str:
         identity = [
-            endpoint.name,
+            endpoint.name + endpoint.edition,
             endpoint.options.model_dump(exclude_defaults=True, exclude={"timeout"}),
             [(message.role, message.content) for message in self.template],
             sorted(self.values.items()),
@@ -49,6 +50,11 @@ class Request:
             texts.append(json.dumps(self.schema.model_json_schema()))
         return sum(map(size_of, texts))
 
+    def output_limit(self, endpoint: Endpoint) -> int:
+        if self.role == "model" and self.schema:
+            return (endpoint.output_limit + JSON_OVERHEAD) * self.questions + JSON_OVERHEAD
+        return endpoint.output_limit
+
     def likely(self, endpoint: Endpoint, output_tokens: int) -> Usage:
         written = min(output_tokens, endpoint.output_limit) * self.questions
         return endpoint.usage(self.size / BYTES_A_TOKEN, written)
@@ -60,7 +66,7 @@ class Request:
             max(0, repeats(f"{{{name}}}") - 1) * size_of(text) for name, text in self.values.items()
         )
         read = self.size + repeated + MESSAGE_OVERHEAD * len(self.template) + REQUEST_OVERHEAD
-        return endpoint.usage(read, endpoint.output_limit * self.questions)
+        return endpoint.usage(read, self.output_limit(endpoint))
 
 
 class Reply(Value):

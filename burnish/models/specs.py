@@ -23,6 +23,7 @@ from burnish.state.usage import Price
 
 Model = str | BaseChatModel | Runnable[Any, Any] | ChainFactory
 
+THINKING_LIMIT = 8192
 TIMEOUT = 180
 LOCAL_TIMEOUT = 1800
 # These spend their output limit on thought before they write a word of the answer.
@@ -47,7 +48,9 @@ def name_of(model: Model) -> str:
     return type(model).__name__ + (f":{name}" if isinstance(name, str) else "")
 
 
-def describe(model: Model, role: Role, options: ModelOptions, price: Price | None) -> Endpoint:
+def describe(
+    model: Model, role: Role, options: ModelOptions, price: Price | None, room_needed: int = 0
+) -> Endpoint:
     """Settle a model's limits and price, with no key, download or call."""
     name = name_of(model)
     provider, _, model_name = name.partition(":") if ":" in name else ("", "", name)
@@ -62,15 +65,18 @@ def describe(model: Model, role: Role, options: ModelOptions, price: Price | Non
         )
     own_limits = [getattr(model, field, None) for field in OUTPUT_LIMIT_FIELDS]
     limit = options.max_tokens or next((each for each in own_limits if each and each > 0), None)
-    if not limit and (options.reasoning_effort or _THINKS.search(model_name.lower())):
-        limit = 8192
+    thinks = bool(options.reasoning_effort or _THINKS.search(model_name.lower()))
+    if not limit and thinks:
+        limit = THINKING_LIMIT
     if not limit:
         limit = 320 if provider == "local" else 1024 if role == "model" else 2048
+        limit = max(limit, min(room_needed, THINKING_LIMIT))
     return Endpoint(
         name=name,
         supplied=supplied,
         options=options,
         output_limit=limit,
+        thinks=thinks,
         price=price or published_price(None if supplied else provider or None, model_name),
     )
 
@@ -95,6 +101,10 @@ def _configured(model: BaseChatModel, endpoint: Endpoint) -> BaseChatModel:
         fields |= {name: list(options.stop) for name in ("stop", "stop_sequences")}
     timeout = options.timeout or (LOCAL_TIMEOUT if endpoint.name.startswith("local:") else TIMEOUT)
     fields |= {"disable_streaming": True, "max_retries": 0, "default_request_timeout": timeout}
+    if options.json_mode and not hasattr(model, "root_client"):
+        if "format" not in type(model).model_fields:
+            raise InputError(f"{endpoint.name} has no JSON mode. Ask for JSON in the prompt.")
+        fields["format"] = "json"
     if root := getattr(model, "root_client", None):
         timeout = options.timeout or getattr(model, "request_timeout", None) or timeout
         root = root.with_options(max_retries=0, timeout=timeout)

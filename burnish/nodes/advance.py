@@ -56,7 +56,8 @@ def _can_pay_off(state: Search, lab: Lab, stage: Stage) -> bool:
     if state.recipe.scoring != "race":
         return True
     proposing = state.setup.optimizer_call * _OPTIMIZER_CALLS.get(stage, 0)
-    return bool(state.best.failures) and lab.purse.affords_race(proposing)
+    may_err = bool(state.best.failures) or len(state.best.marks) < len(state.dev_rows) * 0.75
+    return may_err and lab.purse.affords_race(proposing)
 
 
 def finish_round(state: Search, lab: Lab) -> Update:

@@ -2,38 +2,48 @@
 
 import re
 from collections import Counter
+from statistics import fmean
 
-from burnish.state.prompt import Prompt
+from burnish.state.candidate import Candidate
+from burnish.state.prompt import Prompt, plain_spans
 from burnish.state.search import Search
 
+# Of the seed's replies, before their structure counts as something that a program relies on.
+USUAL = 0.75
+
 _SENTENCE = re.compile(r"\S.*?(?:[.?!](?=\s)|$)", re.M)
+_PARAGRAPH_BREAK = re.compile(r"\n\s*\n(?![{`<\[])")
 _COMMAND = re.compile(
     r"\b(answer|repl(y|ies)|respon(d|se)|output|return|format|wrap|put|end|give|write)\b", re.I
 )
 _FORM = re.compile(r"\b(only|format|nothing else|(one|single) \w+|(lower|upper).?case)\b", re.I)
-_MARKUP = re.compile(
-    r"\b(JSON|YAML|XML|tags?)\b|\{|<\w+>|```|####|\b\w+: ?[<\[]|[\"'`]\w[\w ]*:", re.I
-)
-_TAG = re.compile(r"</?\w+>")
+_NOTATION = re.compile(r'\b(JSON|YAML|XML)\b|\{\s*"|\\boxed', re.I)
+_MARKUP = re.compile(_NOTATION.pattern + r"|\{|<\w+>|```|####|\w: ?[<\[]|[\"'`]\w[\w ]*:", re.I)
 _ALLOWS_REASONING = re.compile(r"reason|step|think|\bend\b|final", re.I)
+_STRUCTURED_REPLY = re.compile(r'^\W*(json\s*)?\{\s*"|</\w+>|<\w+END>')
 
 
 def format_passages(seed: Prompt, stated: str) -> tuple[str, ...]:
     """The sentences that say how to answer. One with markup takes the rest of its paragraph."""
+    paragraphs = [
+        paragraph
+        for message in seed.messages
+        if message.role != "assistant"
+        for start, end in plain_spans(message.content)
+        for paragraph in _PARAGRAPH_BREAK.split(message.content[start:end].format())
+    ]
     passages = [stated] if stated else []
-    text = "\n\n".join(message.content for message in seed.messages if message.role != "assistant")
-    # A NUL marks each variable: text that touches one is part of the frame, and safe already.
-    text = text.format_map(dict.fromkeys(seed.variables, "\0"))
-    for paragraph in re.split(r"\n\s*\n(?![{`<\[])|[^\n]*\0[^\n]*", text):
-        for sentence in _SENTENCE.finditer(paragraph):
-            if not _COMMAND.search(sentence[0]):
-                continue
-            rest = paragraph[sentence.start() :].strip()
-            if _MARKUP.search(sentence[0]) or (sentence[0].endswith(":") and _MARKUP.search(rest)):
+    for paragraph in paragraphs:
+        for found in _SENTENCE.finditer(paragraph):
+            sentence, rest = found[0], paragraph[found.start() :].strip()
+            commands = _COMMAND.search(sentence)
+            if (_MARKUP if commands else _NOTATION).search(
+                rest if sentence[-1] == ":" else sentence
+            ):
                 passages.append(rest)
                 break
-            if _FORM.search(sentence[0]):
-                passages.append(sentence[0])
+            if commands and _FORM.search(sentence):
+                passages.append(sentence)
     return tuple(dict.fromkeys(passages))
 
 
@@ -41,23 +51,37 @@ def allows_reasoning(state: Search) -> bool:
     stated = " ".join(state.setup.answer_format)
     if state.setup.endpoints["model"].options.json_mode:
         return False
-    return not stated or bool(_ALLOWS_REASONING.search(stated))
+    return bool(_ALLOWS_REASONING.search(stated)) if stated else _structure(state.seed) < USUAL
 
 
 def answer_wrapper(state: Search) -> tuple[str, str] | None:
     """What surrounds an answer in the user's format, or None if that cannot be told."""
-    setup = state.setup
-    stated = " ".join(setup.answer_format)
-    is_plain = not _MARKUP.search(stated) and not setup.endpoints["model"].options.json_mode
-    if is_plain or setup.metric == "json":
+    stated = " ".join(state.setup.answer_format)
+    is_plain = not _MARKUP.search(stated) and _structure(state.seed) < USUAL
+    if is_plain or state.setup.metric == "json":
         return "", ""
-    if len(tags := list(dict.fromkeys(_TAG.findall(stated)))) == 2:
-        return tags[0], tags[1]
-    if "\\boxed" in stated:
-        return "\\boxed{", "}"
+    match list(dict.fromkeys(re.findall(r"</?(\w+)>", stated))):
+        case [name] if not _NOTATION.search(stated) and not re.search(rf":\W*<{name}>\W*$", stated):
+            return f"<{name}>", f"</{name}>"
+        case [start, end] if end.upper() == start.upper().replace("START", "END"):
+            return f"<{start}>", f"<{end}>"
+        case [] if "\\boxed" in stated:
+            return "\\boxed{", "}"
     marks = [mark for mark in state.seed.marks.values() if mark.legal and mark.answer]
     shapes = Counter(mark.reply.rpartition(mark.answer)[::2] for mark in marks)
     for (before, after), count in shapes.most_common(1):
         if before and count > len(marks) / 2:
             return before, after
     return None
+
+
+def keeps_structure(state: Search, candidate: Candidate) -> bool:
+    """Extraction forgives a bare answer, but the program that reads the seed's JSON would not."""
+    usual = _structure(state.seed)
+    return usual < USUAL or _structure(candidate) >= usual * 0.9
+
+
+def _structure(candidate: Candidate) -> float:
+    """The share of its replies that are JSON or tagged."""
+    replies = [mark.reply for mark in candidate.marks.values() if not mark.refused]
+    return fmean([bool(_STRUCTURED_REPLY.search(reply)) for reply in replies] or [0])

@@ -6,6 +6,7 @@ from burnish.state.endpoint import Endpoint, ModelOptions
 from burnish.state.errors import InputError
 from burnish.state.setup import Role
 from burnish.state.task import Task
+from burnish.state.template import transcript
 from burnish.state.usage import Price
 
 
@@ -24,8 +25,10 @@ def choose_endpoints(task: Task, context: Context, *, judged: bool) -> dict[Role
         ("optimizer", optimizer, task.optimizer_options),
         ("judge", judge, task.optimizer_options.but(temperature=None)),
     ]
+    # One reply must hold several rewrites of the instruction, at about four characters a token.
+    room = len(task.prompt if isinstance(task.prompt, str) else transcript(task.prompt))
     for role, helper, options in helpers[: 1 + judged]:
-        endpoint = describe(helper, role, options, price if helper == model else None)
+        endpoint = describe(helper, role, options, price if helper == model else None, room)
         if is_chain(helper):
             raise InputError(f"A chain cannot be the {role}. Pass a chat model as `{role}`.")
         endpoints[role] = endpoint.but(price=endpoint.price or price)

@@ -51,7 +51,7 @@ def guessed_costs(
     target, optimizer = endpoints["model"], endpoints["optimizer"]
 
     def call(endpoint: Endpoint, read: float, written: float) -> Usage:
-        thought = _THOUGHT if endpoint.output_limit >= 8 * _THOUGHT else 0
+        thought = _THOUGHT if endpoint.thinks else 0
         return endpoint.usage(read, min(written + thought, endpoint.output_limit))
 
     def under(added: float) -> Usage:

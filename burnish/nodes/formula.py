@@ -120,16 +120,16 @@ def _texts(state: Search, lab: Lab) -> FormulaTexts:
 
 
 def _left_out(state: Search, texts: FormulaTexts) -> dict[str, str]:
-    messages = state.seed.prompt.messages
-    asked = set(slots(messages[last_user_turn(messages)].content))
+    frame = state.seed.prompt.frame
+    can_lay_out = frame.query_is_bare and set(slots(frame.query)) == set(state.setup.inputs)
     reasons = {
         "action": not texts.action and "the optimizer model wrote no text for it",
         "competencies": not texts.competencies and "the optimizer model wrote no text for it",
         "answers": not texts.answers and "the answers are free text, so none can be listed",
         "format": bool(state.setup.answer_format and not state.setup.formula.format)
         and "the prompt states its own answer format, which every formula keeps",
-        "inline": asked != set(state.setup.inputs)
-        and "the last message's variables are not exactly the input columns",
+        "inline": not can_lay_out
+        and "the prompt sets its inputs among text of its own, which every formula keeps",
     }
     return {feature: reason for feature, reason in reasons.items() if reason}
 

@@ -1,10 +1,12 @@
 """What a node works with: the models behind the gateway, the metric and the purse."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from burnish.models.gateway import Gateway
 from burnish.models.ledger import Account
+from burnish.models.request import Reply as RawReply
 from burnish.models.request import Request
 from burnish.nodes.purse import Purse
 from burnish.prompts.ask import Ask, Reply, clip
@@ -32,6 +34,8 @@ class Lab:
     def __init__(self, state: Search, gateway: Gateway, metric: Metric | None) -> None:
         """With no metric, the judge grades."""
         self.purse = Purse(state, gateway)
+        self.skipped = Counter(state.skipped)
+        """Typed replies that were unusable twice, by role and cause."""
         self._state = state
         self._gateway = gateway
         self._metric = metric
@@ -72,7 +76,7 @@ class Lab:
         trials: list[Trial | None] = []
         for at, reply in enumerate(replies):
             if reply and reply.outcome == "refused":
-                refusal = Mark(score=0, answer="", legal=False, reason=reply.text)
+                refusal = Mark(score=0, answer="", legal=False, reason=reply.text, refused=True)
                 trials.append(Trial(refusal, reply.usage, Usage()))
             elif reply and (trial := graded[at]):
                 mark = trial.mark.but(cut_off=reply.outcome == "cut off")
@@ -128,6 +132,8 @@ class Lab:
                     typed = asks[at].read(reply.text) if reply.outcome == "complete" else None
                     results[at] = typed, results[at][1] + reply.usage
                     malformed += [] if typed else [at]
+                    if again and not typed:
+                        self.skipped[f"{role}: {_cause(reply)}"] += 1
             due = malformed
         return results
 
@@ -135,6 +141,11 @@ class Lab:
 def _request(ask: Ask[Reply], role: Role, sample: str, questions: int, again: bool) -> Request:
     message = Message(role="user", content=escape(ask.worded(again=again)))
     return Request(role, [message], schema=ask.reply, sample=sample, questions=questions)
+
+
+def _cause(reply: RawReply) -> str:
+    causes = {"complete": "not the JSON asked for", "cut off": "cut off at max_tokens"}
+    return causes.get(reply.outcome, "refused")
 
 
 def _mark(grade: Grade, reply: str, example: Example) -> Mark:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from burnish.nodes.answer_format import keeps_structure
 from burnish.nodes.lab import Lab
 from burnish.nodes.standing import as_racer
 from burnish.scoring import racing
@@ -12,8 +13,8 @@ from burnish.state.search import Search
 def race(state: Search, lab: Lab) -> tuple[int, list[Candidate]]:
     """Everyone meets the same rows, block by block, and whoever falls behind stops."""
     purse, block = lab.purse, state.recipe.block_size
-    rows = state.rows_open_to(state.best, *state.pending)[: state.setup.dev_size]
-    field = _entrants(state, lab, rows[: purse.shortest_race])
+    field = _entrants(state, lab, purse.shortest_race)
+    rows = _course(state, field)
     scored = {each.id: each for each in field}
     winner = state.leader
     for end in range(block, len(rows) + block, block):
@@ -24,7 +25,10 @@ def race(state: Search, lab: Lab) -> tuple[int, list[Candidate]]:
         met = [row for row in rows[:end] if all(row in each.marks for each in field)]
         if not met:
             break
-        holder, *challengers = (as_racer(state, each, met) for each in field)
+        holder = as_racer(state, field[0], met)
+        challengers = [
+            as_racer(state, each, met) for each in field[1:] if keeps_structure(state, each)
+        ]
         rows_left = len(rows[end:])
         alive = racing.survivors(holder, challengers, rows_left)
         field = [scored[racer.id] for racer in (holder, *alive)]
@@ -37,14 +41,22 @@ def race(state: Search, lab: Lab) -> tuple[int, list[Candidate]]:
 
 def score_in_full(state: Search, lab: Lab) -> list[Candidate]:
     """The leader and as many pending candidates as the budget allows, on every development row."""
-    rows = state.rows_open_to(state.best, *state.pending)[: state.setup.dev_size]
-    return lab.evaluate(_entrants(state, lab, rows), rows)
+    field = _entrants(state, lab, state.setup.dev_size)
+    return lab.evaluate(field, _course(state, field))
 
 
-def _entrants(state: Search, lab: Lab, rows: Sequence[int]) -> list[Candidate]:
-    """The leader, then each pending candidate that the budget can see through these rows."""
+def _entrants(state: Search, lab: Lab, distance: int) -> list[Candidate]:
+    """The leader, then each pending candidate that the budget can see through this many rows."""
     field = [state.best]
     for candidate in state.pending:
-        if lab.purse.affords(lab.purse.bill([*field, candidate], rows), *field, candidate):
-            field.append(candidate)
+        widened = [*field, candidate]
+        rows = _course(state, widened)
+        # With little data, several sets of examples could leave no rows to compare them on.
+        has_room = len(field) == 1 or len(rows) >= min(state.setup.dev_size, len(state.pool) // 2)
+        if has_room and lab.purse.affords(lab.purse.bill(widened, rows[:distance]), *widened):
+            field = widened
     return field
+
+
+def _course(state: Search, field: Sequence[Candidate]) -> list[int]:
+    return state.rows_open_to(*field)[: state.setup.dev_size]

@@ -15,8 +15,6 @@ from burnish.state.review import Decision, Proposal, ProposalKind
 from burnish.state.search import Search, Update
 from burnish.state.template import Message, parse_slots, slots
 
-ANSWER_KEY, REASONING_KEY = "answer", "reasoning"
-
 
 def awaiting_review(state: Search) -> Candidate | None:
     unseen = (each for each in state.pending if each.status == "proposed")
@@ -67,7 +65,7 @@ def _ask(state: Search, kind: ProposalKind, candidate: Candidate, older: Candida
         diff=prompt.diff(older.prompt),
         critique=candidate.critique,
         scores={name: score for name, score in scores.items() if score is not None},
-        editable=_as_yaml(prompt) if kind == "examples" else prompt.instruction,
+        editable=_as_yaml(state, prompt) if kind == "examples" else prompt.instruction,
         problem=state.problem,
     )
     return interrupt(proposal.model_dump(), response_schema=Decision)
@@ -114,18 +112,25 @@ def _edited(state: Search, prompt: Prompt, text: str) -> Prompt:
     return prompt.but(frame=frame, instruction=written.instruction)
 
 
-def _as_yaml(prompt: Prompt) -> str:
+def _own_keys(state: Search) -> list[str]:
+    """What an example's answer and reasoning are called. No variable has a space in its name."""
+    return [f"the {key}" if key in state.setup.inputs else key for key in ("answer", "reasoning")]
+
+
+def _as_yaml(state: Search, prompt: Prompt) -> str:
+    answer, reasoning = _own_keys(state)
     rows = [
         each.inputs
-        | ({REASONING_KEY: each.reasoning} if each.reasoning else {})
-        | {ANSWER_KEY: each.answer}
+        | ({reasoning: each.reasoning} if each.reasoning else {})
+        | {answer: each.answer}
         for each in prompt.examples
     ]
     return yaml.safe_dump(rows, sort_keys=False, allow_unicode=True)
 
 
 def _as_rows(state: Search, text: str) -> list[Example] | None:
-    needed = [*state.setup.inputs, ANSWER_KEY]
+    answer, reasoning = _own_keys(state)
+    needed = [*state.setup.inputs, answer]
     if text != "[]" and not text.lstrip("- ").startswith(tuple(f"{key}:" for key in needed)):
         return None
     try:
@@ -140,8 +145,8 @@ def _as_rows(state: Search, text: str) -> list[Example] | None:
     return [
         Example(
             inputs={name: row[name] for name in state.setup.inputs},
-            answers=(row[ANSWER_KEY],),
-            reasoning=str(row.get(REASONING_KEY, "")),
+            answers=(row[answer],),
+            reasoning=str(row.get(reasoning, "")),
         )
         for row in rows
     ]

@@ -21,6 +21,7 @@ DEFAULT_CALLS_A_PAIR = 3.2
 # The default effort grows with the data, up to double, because more rows can prove more.
 ROWS_AT_DEFAULT_EFFORT = 200
 DEFAULT_CAP_OVER_EFFORT = 2
+MOST_TOKENS_UNASKED = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,12 @@ def size_run(
     finalist = costs.large_row if recipe.scoring == "race" else costs.small_row
     pair = costs.seed_row + finalist * (1 + extra_prompts) + costs.labelling
     scale = min(2, max(1, rows / ROWS_AT_DEFAULT_EFFORT))
-    pairs = DEFAULT_PAIRS * scale
+    pairs = min(DEFAULT_PAIRS * scale, _most_pairs(pair))
     if cap:
-        _require_workable(cap, costs)
+        if short := shortfall(cap, costs):
+            raise InputError(
+                f"A cap of {cap} is too small to try a candidate and test it. Use at least {short}."
+            )
         pairs = min(Budget.within(cap).effort.times(pair), 4 * LARGEST_TEST)
 
     test = _test_size(recipe, costs, cap, pairs, rows, own_test)
@@ -66,6 +70,11 @@ def size_run(
     return Sizes(Budget(cap=ceiling, effort=effort), test, dev, pool, estimate)
 
 
+def _most_pairs(pair: Usage) -> float:
+    """Long rows must not run up a large bill that nobody asked for."""
+    return max(2 * SHORTEST_RACE + 2, MOST_TOKENS_UNASKED / pair.tokens)
+
+
 def _test_size(
     recipe: Recipe, costs: Costs, cap: Limits, pairs: float, rows: int, own_test: int | None
 ) -> int:
@@ -75,7 +84,7 @@ def _test_size(
     if recipe.test_size:
         return min(recipe.test_size, rows - 2 if own_test is None else own_test)
     if own_test is not None and not cap:
-        return min(own_test, LARGEST_TEST)
+        return int(min(own_test, LARGEST_TEST, _most_pairs(costs.seed_row + costs.large_row)))
     # Under a tight cap, a smaller finalist is better than a test too small to tell anything.
     small_pairs = Budget.within(cap).effort.times(
         costs.seed_row + costs.small_row + costs.labelling
@@ -116,8 +125,8 @@ def _prompts_in_full(recipe: Recipe) -> int:
     return 1 + sum(prompts.get(stage, 4) for stage in recipe.order)
 
 
-def _require_workable(cap: Limits, costs: Costs) -> None:
-    """The least that is of use: one short race, and a small final comparison."""
+def shortfall(cap: Limits, costs: Costs) -> str:
+    """The caps to raise, and how far, to pay for one short race and a small final comparison."""
     rows = SHORTEST_RACE + SMALLEST_TEST
     least = (costs.seed_row + costs.small_row + costs.labelling) * rows + costs.optimizer * 2
     least = (least + costs.worst) * 1.1
@@ -126,15 +135,11 @@ def _require_workable(cap: Limits, costs: Costs) -> None:
         ("--max-tokens", cap.tokens, least.tokens),
         ("--max-cost", cap.cost, least.cost or 0),
     ]
-    if short := [
+    return " ".join(
         f"{flag} {_rounded_up(needed)}"
         for flag, limit, needed in needs
         if limit is not None and limit < needed
-    ]:
-        raise InputError(
-            f"A cap of {cap} is too small to try a candidate and test it. "
-            f"Use at least {' '.join(short)}."
-        )
+    )
 
 
 def _rounded_up(amount: float) -> float:

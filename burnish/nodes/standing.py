@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean
 
+from burnish.nodes.answer_format import keeps_structure
 from burnish.scoring.racing import Racer
 from burnish.scoring.statistics import weighted_scores
 from burnish.state.candidate import Candidate
@@ -13,7 +14,7 @@ def highest(state: Search, holder: int, scored: Sequence[Candidate]) -> int:
     """The best of those that score strictly higher than the holder, or else the holder."""
     held = next(each for each in scored if each.id == holder)
     gains = {each.id: round(gain_over(state, each, held) or 0, 9) for each in scored}
-    better = [each for each in scored if gains[each.id] > 0]
+    better = [each for each in scored if gains[each.id] > 0 and keeps_structure(state, each)]
     return max(better, key=lambda each: (gains[each.id], -len(each.prompt.text)), default=held).id
 
 

@@ -133,6 +133,13 @@ def _notes(
             f"{cut_off} test replies reached the limit of {limit:,} output tokens "
             "(max_tokens under model_options), and were graded as they stood."
         )
+    if refused := [trial.mark.reason for each in trials for trial in each if trial.mark.refused]:
+        notes.append(
+            f"{len(refused)} test calls were refused, and scored 0. One said: {refused[0]}"
+        )
+    if lab.skipped:
+        causes = "; ".join(f"{count} from the {cause}" for cause, count in lab.skipped.items())
+        notes.append(f"Some replies could not be used, even when asked for again: {causes}.")
     if lost := lab.account.wasted.calls:
         notes.append(f"The usage includes {lost} calls whose replies were lost on the way.")
     return notes

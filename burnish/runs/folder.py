@@ -111,14 +111,17 @@ class RunFolder:
         with self.storage():
             if not path.exists():
                 path.touch(mode=0o600)
-            with closing(sqlite3.connect(path, 30, check_same_thread=False, **options)) as database:
-                # A write-ahead log outlives a killed process, and lets others read meanwhile.
-                database.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
-                yield database
+        with (
+            self.storage(sqlite3.DatabaseError),
+            closing(sqlite3.connect(path, 30, check_same_thread=False, **options)) as database,
+        ):
+            # A write-ahead log outlives a killed process, and lets others read meanwhile.
+            database.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
+            yield database
 
     @contextmanager
-    def storage(self) -> Iterator[None]:
+    def storage(self, failure: type[Exception] = OSError) -> Iterator[None]:
         try:
             yield
-        except (OSError, sqlite3.DatabaseError) as error:
+        except failure as error:
             raise StorageError(f"Cannot use {self.path}: {error}.") from error

@@ -2,23 +2,29 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from secrets import token_hex
 from typing import Any
 
 from burnish.data.task_file import make_task
 from burnish.graphs.workshop import Workshop
 from burnish.models.ledger import close_account
+from burnish.models.specs import is_chain
 from burnish.nodes.endpoints import choose_endpoints
+from burnish.nodes.estimates import measured_costs
 from burnish.nodes.prepare import OWN_METRIC
+from burnish.nodes.purse import MOST_TOKENS_A_MESSAGE
+from burnish.nodes.sizing import size_run
 from burnish.runs.folder import JOURNAL, RESULT, Manifest, RunFolder
 from burnish.runs.history import read_history
 from burnish.runs.run import Run
 from burnish.scoring.metrics import find_labels
+from burnish.state.endpoint import require_prices
 from burnish.state.errors import InputError
 from burnish.state.recipe import RECIPES
 from burnish.state.search import Search
 from burnish.state.setup import Setup
 from burnish.state.task import Task
-from burnish.state.usage import Usage
+from burnish.state.usage import Limits, Usage
 
 CHANGEABLE = (
     *("model", "optimizer", "judge", "model_options", "optimizer_options", "price", "metric"),
@@ -42,6 +48,8 @@ def fork_run(
     kept_settings = {} if "recipe" in changes else manifest.task.get("settings", {})
     settings = kept_settings | changes.get("settings", {})
     task = make_task({**manifest.task, **changes, "settings": settings})
+    if "price" not in changes and task.model != manifest.task.get("model"):
+        task = task.but(price=None)
 
     used = history.status == "finished" or any(Path(at, RESULT).exists() for at in manifest.forks)
     setup = _revised(old, task, changes, workshop).but(test_reused=used or old.setup.test_reused)
@@ -49,7 +57,9 @@ def fork_run(
         setup = setup.with_cap(manifest.cap)
     if cap := make_task(changes).cap:
         setup = setup.with_cap(cap)
-    state, node = _restarted(old, setup, history.steps[history.step].node)
+    require_prices(setup.budget.cap, setup.endpoints.values())
+    regraded = workshop.defaults.metric is not None
+    state, node = _restarted(old, setup, history.steps[history.step].node, regraded)
     workshop.connect(setup, workshop.defaults)
 
     with child.creating(Manifest.of(task, first_node=node)) as draft:
@@ -72,8 +82,16 @@ def _revised(old: Search, task: Task, changes: Mapping[str, Any], workshop: Work
         base = RECIPES[task.recipe] if "recipe" in changes else setup.recipe
         recipe = base.with_settings(task.settings)
         setup = setup.but(recipe=recipe, dev_size=recipe.dev_size or setup.dev_size)
+    if "recipe" in changes and old.pool and not setup.budget.chosen:
+        costs = measured_costs(old, setup.seed_row, MOST_TOKENS_A_MESSAGE)
+        sizes = size_run(setup.recipe, costs, Limits(), len(old.pool), len(old.rows.test), 0)
+        setup = setup.but(budget=sizes.budget, estimate=sizes.estimate, dev_size=sizes.dev)
+    endpoints = choose_endpoints(task, context, judged=setup.metric == "judge")
+    if is_chain(context.model):
+        # There is no telling whether this is the chain that gave the stored replies.
+        endpoints["model"] = endpoints["model"].but(edition=token_hex(4))
     return setup.but(
-        endpoints=choose_endpoints(task, context, judged=setup.metric == "judge"),
+        endpoints=endpoints,
         recipe_name=task.recipe,
         seed=task.seed,
         review=task.review,
@@ -81,10 +99,10 @@ def _revised(old: Search, task: Task, changes: Mapping[str, Any], workshop: Work
     )
 
 
-def _restarted(old: Search, new: Setup, node: str) -> tuple[Search, str]:
+def _restarted(old: Search, new: Setup, node: str, regraded: bool) -> tuple[Search, str]:
     """The state to start from, and the node that it follows."""
     state, was = old.but(setup=new), old.setup
-    graded_alike = (new.metric, new.endpoints["model"].but(price=None)) == (
+    graded_alike = not regraded and (new.metric, new.endpoints["model"].but(price=None)) == (
         was.metric,
         was.endpoints["model"].but(price=None),
     )
@@ -104,4 +122,4 @@ def _restarted(old: Search, new: Setup, node: str) -> tuple[Search, str]:
             each = each.but(status="approved")
         candidates.append(each)
     fresh = Search(setup=new, rows=old.rows, candidates=candidates, notes=old.notes)
-    return fresh.but(leader=0 if stale else old.leader, spent=old.spent), "label"
+    return (fresh if stale else fresh.but(leader=old.leader, spent=old.spent)), "label"

@@ -21,14 +21,10 @@ def balanced(pool: Sequence[Example], order: Iterable[int], count: int) -> list[
     return [row for row in turns if row is not None][:count]
 
 
-def diverse(
-    pool: Sequence[Example], order: Sequence[int], count: int, shown: Iterable[Example] = ()
-) -> list[int]:
+def diverse(pool: Sequence[Example], order: Sequence[int], count: int) -> list[int]:
     """Greedy cover of the pool's vocabulary: each pick adds the most common words not yet shown."""
     words = {row: _words(pool[row]) for row in order[:ROWS_SEARCHED]}
     uncovered = Counter(chain.from_iterable(words.values()))
-    for word in chain.from_iterable(map(_words, shown)):
-        del uncovered[word]
     picks: list[int] = []
     while words and len(picks) < count:
         # Long rows hold more words by length alone, and cost more to show.

@@ -36,6 +36,9 @@ class Endpoint(Value):
     """Whether the caller has to supply the object again in order to resume."""
     options: ModelOptions = ModelOptions()
     output_limit: int
+    thinks: bool = False
+    edition: str = ""
+    """Tells apart two chains with one name, whose replies must not be mixed up."""
     price: Price | None = None
 
     def usage(self, input_tokens: float, output_tokens: float) -> Usage:

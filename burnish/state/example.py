@@ -55,3 +55,5 @@ class Mark(Grade):
     verbatim: bool = False
     """Whether the reply is a gold answer to the letter, with no normalization."""
     cut_off: bool = False
+    refused: bool = False
+    """The provider or the model turned the request down, and `reason` says why."""

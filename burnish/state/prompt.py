@@ -39,6 +39,19 @@ class Frame(Value):
         holder = [Message(role=self.role, content=content)] if content else []
         return [*self.earlier, *holder, *self.later]
 
+    @property
+    def query(self) -> str:
+        """The last user message, without the instruction."""
+        if self.role == "user":
+            return "".join(each.content for each in self.but(earlier=(), later=()).around(""))
+        return self.later[last_user_turn(self.later)].content
+
+    @property
+    def query_is_bare(self) -> bool:
+        """Whether it holds only variables and their captions, so that nothing is lost with it."""
+        lines = [line.strip() for line in self.query.split("\n")]
+        return all(_JUST_A_SLOT.fullmatch(line) or _CAPTION.fullmatch(line) for line in lines)
+
 
 class Prompt(Value):
     """Every field but the frame is plain text, whose braces are literal."""
@@ -61,8 +74,8 @@ class Prompt(Value):
         passages = [
             (index, *span)
             for index, message in enumerate(messages)
-            if message.role == "system" or index == asked
-            for span in _plain_spans(message.content)
+            if (message.role == "system" and index < asked) or index == asked
+            for span in plain_spans(message.content)
         ]
         index, start, end = max(passages, key=lambda at: at[2] - at[1], default=(asked, 0, 0))
         holder = messages[index]
@@ -80,7 +93,9 @@ class Prompt(Value):
         """The template that is scored, and that is exported."""
         if not self.examples:
             return self.frame.around(self._prose())
-        return self._with_turns() if self.layout == "turns" else self._with_inline_examples()
+        # Turns would mislead where the real input does not come in the last user message.
+        in_turns = self.layout == "turns" and slots(self.frame.query)
+        return self._with_turns() if in_turns else self._with_inline_examples()
 
     @property
     def variables(self) -> list[str]:
@@ -122,8 +137,7 @@ class Prompt(Value):
 
     def _solved(self) -> list[tuple[str, str]]:
         """Each example's question, put as the real one will be, and its reply."""
-        bare = self.frame.around("")
-        query = bare[last_user_turn(bare)].content
+        query = self.frame.query
         pairs = []
         for example in self.examples:
             fits = set(slots(query)) == set(example.inputs)
@@ -160,7 +174,7 @@ def last_user_turn(messages: Sequence[Message]) -> int:
     return max(index for index, message in enumerate(messages) if message.role == "user")
 
 
-def _plain_spans(template: str) -> list[tuple[int, int]]:
+def plain_spans(template: str) -> list[tuple[int, int]]:
     """Runs of whole lines with no variable, less the captions and tags that belong to one."""
     lines = list(re.finditer(r".+", template))
     bound = [bool(slots(line[0])) for line in lines]

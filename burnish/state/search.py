@@ -48,6 +48,8 @@ class Search(Value):
     study: FormulaStudy | None = None
     spent: Usage = Usage()
     """The distinct requests so far, replays included, so that faults cannot change the path."""
+    skipped: dict[str, int] = {}
+    """Typed replies that could not be used, by role and cause."""
     notes: list[str] = []
     result: Result | None = None
 
