@@ -56,7 +56,7 @@ def _can_pay_off(state: Search, lab: Lab, stage: Stage) -> bool:
     if state.recipe.scoring != "race":
         return True
     proposing = state.setup.optimizer_call * _OPTIMIZER_CALLS.get(stage, 0)
-    may_err = bool(state.best.failures) or len(state.best.marks) < len(state.dev_rows) * 0.75
+    may_err = bool(state.best.failures) or len(state.best.marks) < len(state.dev_rows)
     return may_err and lab.purse.affords_race(proposing)
 
 
