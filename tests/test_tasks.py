@@ -104,6 +104,12 @@ def test_an_exception_in_a_metric_stops_the_run_and_a_mended_one_resumes(world, 
     assert result.usage.calls == len(world.requests)
 
 
+def test_a_metric_file_is_called_only_on_real_replies(world, optimize, tmp_path):
+    (tmp_path / "mine.py").write_text("def first(reply, gold):\n    return reply[0] == gold[0]\n")
+
+    assert optimize(world, metric=f"{tmp_path / 'mine.py'}:first", max_calls=80).seed_score > 0.2
+
+
 def test_balanced_accuracy_gives_a_rare_class_its_say(serve, tmp_path):
     class Stubborn(World):
         def answer(self, prompt, ticket):

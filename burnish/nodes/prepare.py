@@ -11,13 +11,13 @@ from burnish.nodes.context import Context
 from burnish.nodes.endpoints import choose_endpoints
 from burnish.nodes.estimates import guessed_costs
 from burnish.nodes.sizing import size_run
-from burnish.scoring.metrics import choose_metric, find_labels, load_metric
+from burnish.scoring.metrics import METRIC_NAMES, choose_metric, find_labels, load_metric
 from burnish.state.candidate import Candidate
 from burnish.state.endpoint import Endpoint, require_prices
 from burnish.state.errors import InputError
 from burnish.state.formula import FEATURES
 from burnish.state.prompt import Prompt
-from burnish.state.recipe import RECIPES
+from burnish.state.recipe import RECIPES, Recipe
 from burnish.state.search import Search
 from burnish.state.setup import AnswerSource, Role, Rows, Setup
 from burnish.state.task import Task
@@ -30,29 +30,15 @@ ROWS_CHECKED = 1000
 
 
 def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Search:
-    recipe = RECIPES[task.recipe].with_settings(task.settings)
-    if is_chain(context.model) and recipe.scoring == "batch":
-        raise InputError("A chain takes one input a call. Use the auto or the formula recipe.")
-    judged = not context.metric and (
-        task.metric == "judge" or (task.metric == "auto" and task.rubric)
-    )
-    endpoints = choose_endpoints(task, context, judged=bool(judged))
+    metric = _stated_metric(task, context)
+    endpoints = choose_endpoints(task, context, judged=metric == "judge")
     dataset = dataset or load_dataset(task, supplied_variables=is_chain(context.model))
-    seed = _seed_prompt(task, dataset)
-    metric, answers_from = _metric_and_answers(task, context, dataset)
-    labels = None
-    if answers_from == "data":
-        every_row = [*dataset.rows, *(dataset.test_rows or ())]
-        labels = find_labels([row.answers for row in every_row], metric)
-    if metric not in ("auto", "judge", OWN_METRIC):
-        grade = load_metric(metric, labels)
-        # An answer that the metric cannot read should stop the run before it is paid for.
-        for row in dataset.rows[:ROWS_CHECKED] if answers_from == "data" else ():
-            grade("", dataset.example(row))
-    if metric == "number" and recipe.repeat and "stages" not in task.settings:
-        # Sums are where worked examples pay most.
-        first, *rest = (stage for stage in recipe.stages if stage != "reasoning")
-        recipe = recipe.but(stages=(first, "reasoning", *rest))
+    seed, answers_from = _seed_prompt(task, dataset), _answer_source(task, metric, dataset)
+    if metric == "auto" and answers_from == "data":
+        metric = choose_metric([row.answers for row in dataset.rows])
+    labels = _labels(dataset, metric) if answers_from == "data" else None
+    _try_metric(metric, labels, dataset)
+    recipe = _recipe(task, context, metric)
 
     _check_baselines(task)
     extra_prompts = len(task.formula.baselines) if recipe.scoring == "full" else 0
@@ -118,18 +104,44 @@ def _seed_prompt(task: Task, dataset: Dataset) -> Prompt:
     return seed
 
 
-def _metric_and_answers(task: Task, context: Context, dataset: Dataset) -> tuple[str, AnswerSource]:
-    metric = OWN_METRIC if context.metric else task.metric
-    if metric == "auto" and task.rubric:
-        metric = "judge"
+def _stated_metric(task: Task, context: Context) -> str:
+    if context.metric:
+        return OWN_METRIC
+    return "judge" if task.metric == "auto" and task.rubric else task.metric
+
+
+def _answer_source(task: Task, metric: str, dataset: Dataset) -> AnswerSource:
     if not dataset.rows:
-        return metric, "synthesis"
-    if dataset.answer is None:
-        needs_no_answers = task.rubric or metric == OWN_METRIC or ":" in metric
-        return metric, "rubric" if needs_no_answers else "model"
-    if metric == "auto":
-        metric = choose_metric([row.answers for row in dataset.rows])
-    return metric, "data"
+        return "synthesis"
+    if dataset.answer is not None:
+        return "data"
+    return "rubric" if task.rubric or metric == OWN_METRIC or ":" in metric else "model"
+
+
+def _labels(dataset: Dataset, metric: str) -> tuple[str, ...] | None:
+    return find_labels([row.answers for row in (*dataset.rows, *(dataset.test_rows or ()))], metric)
+
+
+def _try_metric(metric: str, labels: tuple[str, ...] | None, dataset: Dataset) -> None:
+    """An unknown metric, or an answer that it cannot read, should stop a run before it pays."""
+    if metric in ("auto", "judge", OWN_METRIC):
+        return
+    grade = load_metric(metric, labels)
+    # A user's own function may be slow or cost money, so it is loaded but not run.
+    if metric in METRIC_NAMES and dataset.answer is not None:
+        for row in dataset.rows[:ROWS_CHECKED]:
+            grade("", dataset.example(row))
+
+
+def _recipe(task: Task, context: Context, metric: str) -> Recipe:
+    recipe = RECIPES[task.recipe].with_settings(task.settings)
+    if is_chain(context.model) and recipe.scoring == "batch":
+        raise InputError("A chain takes one input a call. Use the auto or the formula recipe.")
+    if metric == "number" and task.recipe == "auto" and "stages" not in task.settings:
+        # Sums are where worked examples pay most.
+        first, *rest = (stage for stage in recipe.stages if stage != "reasoning")
+        return recipe.but(stages=(first, "reasoning", *rest))
+    return recipe
 
 
 def _check_baselines(task: Task) -> None:
