@@ -1,5 +1,6 @@
 """Prompt formulas, on a simulated model whose response to each feature is planted."""
 
+import json
 from itertools import combinations
 
 import pytest
@@ -8,7 +9,7 @@ import burnish
 from burnish.nodes.formula import compose
 from burnish.state.formula import FEATURES
 from tests.conftest import MODELS
-from tests.world import QUEUES, TICKET, World, text_of
+from tests.world import QUEUES, TICKET, World, completion, text_of
 
 TEXTS = {
     "base": "Which queue does the ticket belong in?",
@@ -147,3 +148,22 @@ def test_one_optimizer_call_writes_the_texts_and_free_text_has_no_allowable_answ
     assert "competencies" in text_of(asked["messages"][0])
     assert result.formula.texts.action.startswith("Think it through")
     assert list(result.formula.left_out) == ["answers"]
+
+
+def test_texts_that_would_not_read_as_a_sentence_are_not_used(serve, optimize):
+    texts = {
+        "base": "Which one?",
+        "action": "Select",
+        "competencies": "Can you?",
+        "format": "Short",
+    }
+
+    def terse(_, body):
+        is_optimizer = body["model"] == "optimizer"
+        return is_optimizer and (200, completion(body, json.dumps(texts), 1, 1), {})
+
+    settings = {"dev_size": 2, "test_size": 2, "skip": "shots"}
+    study = optimize(serve(World(fault=terse)), recipe="formula", settings=settings).formula
+
+    assert list(study.left_out) == ["action", "competencies"]
+    assert study.texts.format == "Give only the answer, with no explanation."

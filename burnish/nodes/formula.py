@@ -109,8 +109,8 @@ def _texts(state: Search, lab: Lab) -> FormulaTexts:
         ask = wording.fill_placeholders(
             setup.description, seed.without_inputs, list(setup.inputs), state.pool[-3:]
         )
-        reply = lab.ask(ask)
-        written = {name: reworded(seed, text).instruction for name, text in reply or () if text}
+        usable = reply.usable() if (reply := lab.ask(ask)) else {}
+        written = {name: reworded(seed, text).instruction for name, text in usable.items()}
     plain = {
         "base": seed.instruction or setup.description,
         "answers": wording.allowable_answers(setup.labels) if setup.labels else "",
@@ -123,8 +123,9 @@ def _left_out(state: Search, texts: FormulaTexts) -> dict[str, str]:
     frame = state.seed.prompt.frame
     can_lay_out = frame.query_is_bare and set(slots(frame.query)) == set(state.setup.inputs)
     reasons = {
-        "action": not texts.action and "the optimizer model wrote no text for it",
-        "competencies": not texts.competencies and "the optimizer model wrote no text for it",
+        "action": not texts.action and "the optimizer model wrote no usable text for it",
+        "competencies": not texts.competencies
+        and "the optimizer model wrote no usable text for it",
         "answers": not texts.answers and "the answers are free text, so none can be listed",
         "format": bool(state.setup.answer_format and not state.setup.formula.format)
         and "the prompt states its own answer format, which every formula keeps",

@@ -15,6 +15,23 @@ class Placeholders(Typed):
     competencies: str
     format: str
 
+    def usable(self) -> dict[str, str]:
+        """A weak model may give one word for a command, or a question for a phrase."""
+        return {
+            name: text
+            for name, text in self
+            if len(text.split()) >= (1 if name == "competencies" else 2)
+            and (name == "base" or not text.endswith("?"))
+        }
+
+
+_SAMPLE = Placeholders(
+    base="Which language is the text written in?",
+    action="Identify the language of the text.",
+    competencies="spelling, vocabulary and grammar",
+    format="Write one word, in lowercase.",
+)
+
 
 def fill_placeholders(
     task: str, instruction: str, variables: Sequence[str], examples: Sequence[Example]
@@ -31,6 +48,7 @@ def fill_placeholders(
         "- action: one command that starts with a verb for what to do, such as Compare or Select.\n"
         '- competencies: the knowledge or skills needed, to complete the sentence "Draw on …".\n'
         "- format: one command that says how long the answer is and what form it takes.",
+        ("The parts for another task, to show their form", _SAMPLE.model_dump_json()),
     )
     return Ask(text, Placeholders)
 
