@@ -68,7 +68,7 @@ def optimize(task: Place | None = None, *, progress: Reporting = True, **keys: A
     folder = RunFolder.named(parsed.run)
     workshop.connect(state.setup, workshop.defaults)
     with folder.creating(Manifest.of(parsed)) as draft, Run.open(draft) as run:
-        run.begin(state, after="prepare")
+        run.begin(state)
     return _carry_on(folder, workshop, progress)
 
 

@@ -103,7 +103,7 @@ def test_an_agent_stays_within_the_caps(serve, cap):
 def test_a_cap_too_small_for_the_chain_stops_early_and_can_be_raised(serve):
     world = serve(AgentWorld(repeatable=True))
     graph = build_graph(agent, "openai:optimizer", checkpointer=InMemorySaver())
-    with pytest.raises(InputError, match="too small"):
+    with pytest.raises(InputError, match="resume the run"):
         graph.invoke(task_for(world, max_calls=80), thread())
     assert len(world.requests) == 8
     result = graph.invoke(None, thread(), context={"cap": {"calls": 160}})["result"]

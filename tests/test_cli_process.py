@@ -120,7 +120,7 @@ def test_a_reviewer_rejects_edits_and_approves_at_the_terminal(world, tmp_path):
         at.answer(r"ater\? ", "r")
         at.answer(r"wrong with it\? ", "Too long.")
         at.answer(r"ater\? ", "e")
-        at.wait_for("Your edit was not taken")
+        at.wait_for("The prompt has no variable")
         at.answer(r"ater\? ", "e")
         at.wait_for("Review the finalist")
         at.answer(r"ater\? ", "a")

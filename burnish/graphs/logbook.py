@@ -6,7 +6,7 @@ from langgraph.store.base import BaseStore
 
 from burnish.models.ledger import Ledger
 from burnish.state.search import Search
-from burnish.state.usage import Limits, Usage
+from burnish.state.usage import Limits, Usage, total
 from burnish.state.value import Value
 
 NAMESPACE = ("burnish-logbook",)
@@ -34,7 +34,9 @@ class Logbook:
         if spent.calls <= known.calls:
             return
         # An edited state must not be able to earn a refund.
-        missed = Usage(**{name: each and max(0, each) for name, each in spent + known * -1})
+        missed = Usage(
+            **{name: each and max(0, each) for name, each in total([spent], less=[known])}
+        )
         ledger = Ledger(self._store, self._run_id, Limits())
         ledger.reserve("earlier steps", missed)
         ledger.settle("earlier steps", missed)

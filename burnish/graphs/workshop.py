@@ -136,7 +136,7 @@ class Workshop:
             session.disconnect()
             raise
         logbook.record(lab.purse.spent)
-        return plain(changes | {"spent": lab.purse.spent, "skipped": lab.skipped})
+        return plain(changes | {"spent": lab.purse.spent, "skipped": lab.skipped, "node": name})
 
     def _store(self, setup: Setup, runtime: Runtime[Any]) -> BaseStore:
         return runtime.store or self._sessions.of(setup).spare_store

@@ -69,8 +69,9 @@ class Ledger:
         """The call was answered. Its reply and its cost are written in one batch."""
         with self._changed:
             self._land()
-            waste = usage * (len(self._attempts(key)) - 1)
-            paid, wasted = self.account.paid + usage + waste, self.account.wasted + waste
+            waste = [usage] * (len(self._attempts(key)) - 1)
+            paid = total([self.account.paid, usage, *waste])
+            wasted = total([self.account.wasted, *waste]) if waste else self.account.wasted
             self.account = self.account.but(paid=paid, wasted=wasted)
             self._write(key, [], reply)
 
@@ -89,10 +90,10 @@ class Ledger:
         return self.account.unsettled.get(key, [])
 
     def _fits(self, usage: Usage) -> bool:
-        return self.cap.allow(self.account.paid + self._reserved + usage)
+        return self.cap.allow(total([self.account.paid, self._reserved, usage]))
 
     def _write(self, key: str, attempts: list[Usage], reply: Reply | None = None) -> None:
-        self._reserved += total(attempts) + total(self._attempts(key)) * -1
+        self._reserved = total([self._reserved, *attempts], less=self._attempts(key))
         unsettled = {**self.account.unsettled, key: attempts}
         if not attempts:
             del unsettled[key]

@@ -30,15 +30,13 @@ class Manifest(Value):
     """The task's keys, without its rows, so that `evaluate` can read new data in the same way."""
     cap: Limits | None = None
     """A cap that was given on resuming."""
-    first_node: str = "prepare"
-    """The node that the first checkpoint follows, which for a fork can be any."""
     forks: list[str] = []
 
     @classmethod
-    def of(cls, task: Task, first_node: str = "prepare") -> "Manifest":
+    def of(cls, task: Task) -> "Manifest":
         own = {"data", "examples", "test_data", "run"}
         keys = task.model_dump(mode="json", exclude_defaults=True, exclude=own)
-        return cls(task=keys, first_node=first_node)
+        return cls(task=keys)
 
 
 class RunFolder:

@@ -59,15 +59,15 @@ def fork_run(
         setup = setup.with_cap(cap)
     require_prices(setup.budget.cap, setup.endpoints.values())
     regraded = workshop.defaults.metric is not None
-    state, node = _restarted(old, setup, history.steps[history.step].node, regraded)
+    state = _restarted(old, setup, regraded)
     workshop.connect(setup, workshop.defaults)
 
-    with child.creating(Manifest.of(task, first_node=node)) as draft:
+    with child.creating(Manifest.of(task)) as draft:
         with parent.database(JOURNAL) as journal, draft.database(JOURNAL) as copy:
             journal.backup(copy)
         with Run.open(draft) as run:
             close_account(run.store, setup.run_id)
-            run.begin(state, after=node)
+            run.begin(state)
     parent.manifest = manifest.but(forks=[*manifest.forks, str(child.path.resolve())])
 
 
@@ -99,16 +99,16 @@ def _revised(old: Search, task: Task, changes: Mapping[str, Any], workshop: Work
     )
 
 
-def _restarted(old: Search, new: Setup, node: str, regraded: bool) -> tuple[Search, str]:
-    """The state to start from, and the node that it follows."""
+def _restarted(old: Search, new: Setup, regraded: bool) -> Search:
+    """The state to start from."""
     state, was = old.but(setup=new), old.setup
     graded_alike = not regraded and (new.metric, new.endpoints["model"].but(price=None)) == (
         was.metric,
         was.endpoints["model"].but(price=None),
     )
     same_course = (new.recipe.order, new.recipe.scoring) == (was.recipe.order, was.recipe.scoring)
-    if node in ("prepare", "label", "invent") or (graded_alike and same_course):
-        return state, node
+    if old.node in ("prepare", "label", "invent") or (graded_alike and same_course):
+        return state
     # The stages begin again. Marks from another model, metric or way of scoring say nothing now,
     # so the leader has to win its place back.
     stale = not graded_alike or new.recipe.scoring != was.recipe.scoring
@@ -122,4 +122,6 @@ def _restarted(old: Search, new: Setup, node: str, regraded: bool) -> tuple[Sear
             each = each.but(status="approved")
         candidates.append(each)
     fresh = Search(setup=new, rows=old.rows, candidates=candidates, notes=old.notes)
-    return (fresh if stale else fresh.but(leader=old.leader, spent=old.spent)), "label"
+    # `label` is the node after which the seed is scored, whatever the source of the answers.
+    fresh = fresh.but(node="label")
+    return fresh if stale else fresh.but(leader=old.leader, spent=old.spent)

@@ -2,13 +2,15 @@
 
 from typing import Any, Literal
 
-from burnish.runs.run import THREAD, Run, state_of
+from burnish.runs.run import Run, state_of
 from burnish.state.candidate import Candidate
 from burnish.state.errors import InputError
 from burnish.state.review import Proposal
 from burnish.state.search import Search
 from burnish.state.usage import Usage
 from burnish.state.value import Value
+
+Status = Literal["finished", "awaiting_review", "unfinished"]
 
 
 class Step(Value):
@@ -22,7 +24,7 @@ class Step(Value):
 
 
 class History(Value):
-    status: Literal["finished", "awaiting_review", "unfinished"]
+    status: Status
     steps: list[Step]
     step: int
     """The step that `state` is from."""
@@ -55,17 +57,16 @@ class History(Value):
 
 
 def read_history(run: Run, step: int | None = None) -> History:
-    snapshots = list(run.graph.get_state_history(THREAD))[::-1]
-    nodes = [run.folder.manifest.first_node, *(each.tasks[0].name for each in snapshots[:-1])]
+    past = run.past()
     if step is None:
-        step = len(snapshots) - 1
-    elif step not in range(len(snapshots)):
-        raise InputError(f"There is no step {step}. This run has steps 0 to {len(snapshots) - 1}.")
-    state, proposal = state_of(snapshots[step]), run.proposal
-    finished = snapshots[-1].values.get("result")
+        step = len(past) - 1
+    elif step not in range(len(past)):
+        raise InputError(f"There is no step {step}. This run has steps 0 to {len(past) - 1}.")
+    state, proposal = state_of(past[step]), run.proposal
+    waiting: Status = "awaiting_review" if proposal else "unfinished"
     return History(
-        status="finished" if finished else "awaiting_review" if proposal else "unfinished",
-        steps=[_step(at, node, snapshots[at].values) for at, node in enumerate(nodes)],
+        status="finished" if past[-1]["result"] else waiting,
+        steps=[_step(number, values) for number, values in enumerate(past)],
         step=step,
         state=state,
         usage=run.usage(state),
@@ -73,10 +74,10 @@ def read_history(run: Run, step: int | None = None) -> History:
     )
 
 
-def _step(number: int, node: str, values: dict[str, Any]) -> Step:
+def _step(number: int, values: dict[str, Any]) -> Step:
     return Step(
         step=number,
-        node=node,
+        node=values["node"],
         stage=values["stage"],
         candidates=len(values["candidates"]),
         leader=values["leader"],

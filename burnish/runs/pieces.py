@@ -12,8 +12,6 @@ from typing import Any
 
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
-from burnish.state.result import Result
-
 SMALLEST_PIECE = 256
 
 
@@ -22,8 +20,9 @@ class PieceSerializer:
         self._database = database
         self._lock = Lock()
         self._stored: set[bytes] = set()
-        # No pickle, and no class but the result: opening a run executes nothing from it.
-        self._inner = JsonPlusSerializer(allowed_msgpack_modules=[Result])
+        self._loaded: dict[bytes, Any] = {}
+        # No pickle, and no class but LangGraph's own: opening a run executes nothing from it.
+        self._inner = JsonPlusSerializer(allowed_msgpack_modules=None)
         database.execute("CREATE TABLE IF NOT EXISTS pieces (hash BLOB PRIMARY KEY, data BLOB)")
 
     def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
@@ -53,10 +52,16 @@ class PieceSerializer:
         if kind == "list":
             return [self.loads_typed(each) for each in self._unpack(payload)]
         if kind == "piece":
-            with self._lock:
-                found = self._database.execute("SELECT data FROM pieces WHERE hash = ?", [payload])
-                return self._unpack(zlib.decompress(found.fetchone()[0]))
+            return self._piece(payload)
         return self._inner.loads_typed((kind, payload))
+
+    def _piece(self, digest: bytes) -> Any:
+        """Read once, however many steps share it."""
+        with self._lock:
+            if digest not in self._loaded:
+                found = self._database.execute("SELECT data FROM pieces WHERE hash = ?", [digest])
+                self._loaded[digest] = self._unpack(zlib.decompress(found.fetchone()[0]))
+            return self._loaded[digest]
 
     def _unpack(self, data: bytes) -> Any:
         return self._inner.loads_typed(("msgpack", data))

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.sqlite import SqliteSaver
@@ -33,6 +34,7 @@ THREAD: RunnableConfig = {"configurable": {"thread_id": "run", "checkpoint_ns": 
 class Run:
     folder: RunFolder
     graph: BurnishGraph
+    saver: SqliteSaver
     store: BaseStore
 
     @classmethod
@@ -48,11 +50,15 @@ class Run:
             store = SqliteStore(journal)
             store.setup()
             graph = assemble(workshop or Workshop(Context()), checkpointer=saver, store=store)
-            yield cls(folder, graph, store)
+            yield cls(folder, graph, saver, store)
 
-    def begin(self, state: Search, after: str) -> None:
-        """Write the first checkpoint, as if the node `after` had just produced this state."""
-        self.graph.update_state(THREAD, plain(dict(state)), as_node=after)
+    def begin(self, state: Search) -> None:
+        """Write the first checkpoint, as if the state's node had just produced it."""
+        self.graph.update_state(THREAD, plain(dict(state)), as_node=state.node)
+
+    def past(self) -> list[dict[str, Any]]:
+        """The state at each step, as plain data. The graph's own history would validate each."""
+        return [each.checkpoint["channel_values"] for each in self.saver.list(THREAD)][::-1]
 
     @property
     def snapshot(self) -> StateSnapshot:
@@ -60,7 +66,7 @@ class Run:
 
     @property
     def state(self) -> Search:
-        state, cap = state_of(self.snapshot), self.folder.manifest.cap
+        state, cap = state_of(self.snapshot.values), self.folder.manifest.cap
         return state.but(setup=state.setup.with_cap(cap)) if cap else state
 
     @property
@@ -106,6 +112,5 @@ class Run:
         return result.but(run=str(self.folder.path))
 
 
-def state_of(snapshot: StateSnapshot) -> Search:
-    values = snapshot.values
+def state_of(values: dict[str, Any]) -> Search:
     return Search.model_validate({key: values[key] for key in Search.model_fields if key in values})

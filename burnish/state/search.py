@@ -28,6 +28,8 @@ class Search(Value):
     setup: Setup
     rows: Rows
     candidates: list[Candidate]
+    node: str = "prepare"
+    """The node that ran last."""
     leader: int = 0
     """The best candidate so far."""
     stage: Stage | None = None

@@ -21,12 +21,7 @@ class Usage(Value):
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            calls=self.calls + other.calls,
-            input_tokens=self.input_tokens + other.input_tokens,
-            output_tokens=self.output_tokens + other.output_tokens,
-            cost=None if self.cost is None or other.cost is None else self.cost + other.cost,
-        )
+        return total([self, other])
 
     def __mul__(self, times: float) -> "Usage":
         if not times:
@@ -39,8 +34,17 @@ class Usage(Value):
         )
 
 
-def total(usages: Iterable[Usage]) -> Usage:
-    return sum(usages, Usage())
+def total(usages: Iterable[Usage], less: Iterable[Usage] = ()) -> Usage:
+    """Builds one object however many it adds, because the ledger does this at every call."""
+    calls = read = written = 0
+    cost: float | None = 0.0
+    for sign, group in ((1, usages), (-1, less)):
+        for each in group:
+            calls += sign * each.calls
+            read += sign * each.input_tokens
+            written += sign * each.output_tokens
+            cost = None if cost is None or each.cost is None else cost + sign * each.cost
+    return Usage(calls=calls, input_tokens=read, output_tokens=written, cost=cost)
 
 
 class Price(Value):
