@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 from burnish.nodes.guards import Draft, admit, reworded
 from burnish.nodes.lab import Lab
-from burnish.nodes.standing import gain_over, highest, mean_on
+from burnish.nodes.standing import gain_over, highest, own_mean
 from burnish.prompts import formula as wording
 from burnish.state.candidate import Candidate
-from burnish.state.formula import FEATURES, FeatureTrial, FormulaStudy, FormulaTexts, SelectionStep
+from burnish.state.formula import FEATURES, FeatureTrial, FormulaTexts, SelectionStep
 from burnish.state.prompt import Prompt, last_user_turn
 from burnish.state.search import Search, Update
 from burnish.state.template import slots
@@ -25,7 +25,7 @@ def points_to_format(state: Search) -> bool:
 
 def fill_placeholders(state: Search, lab: Lab) -> Update:
     """Settle the base prompt, and the text of each feature."""
-    earlier = state.study or FormulaStudy()
+    earlier = state.formula_study
     texts = _texts(state, lab)
     left_out = _left_out(state, texts)
     features = FORMAT_FEATURES if state.stage == "format" else (*FEATURES, *texts.features)
@@ -78,7 +78,7 @@ def add_feature(state: Search, lab: Lab) -> Update:
         return {"study": study.but(offered=(), trying={})}
     step = SelectionStep(
         start=study.selected,
-        score=mean_on(state, current, sorted(current.marks)),
+        score=own_mean(state, current),
         trials=tuple(filter(None, trials)),
         added=added,
     )
@@ -150,7 +150,7 @@ def _trial(state: Search, feature: str, tried: Candidate, start: Candidate) -> F
     effect = gain_over(state, tried, start)
     if effect is None:
         return None
-    score = mean_on(state, tried, sorted(tried.marks))
+    score = own_mean(state, tried)
     return FeatureTrial(
         feature=feature, candidate=tried.id, score=score, effect=effect, rows=len(tried.marks)
     )

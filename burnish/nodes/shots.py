@@ -3,7 +3,7 @@
 from burnish.nodes.guards import Draft, admit, showing
 from burnish.nodes.lab import Lab
 from burnish.nodes.score import conclude
-from burnish.nodes.standing import highest, mean_on
+from burnish.nodes.standing import highest, own_mean
 from burnish.scoring import sampling
 from burnish.state.formula import FormulaStudy, ShotDesign
 from burnish.state.search import Search, Update
@@ -40,7 +40,7 @@ def adopt_shots(state: Search, lab: Lab) -> Update:
 
     def scores(ids: tuple[int, ...]) -> list[float]:
         scored = [state.candidates[at] for at in ids if state.candidates[at].marks]
-        return [mean_on(state, each, sorted(each.marks)) for each in scored]
+        return [own_mean(state, each) for each in scored]
 
     shots = [each.scored(found) for each in study.shots if (found := scores(each.candidates))]
     zero_shot = next(iter(scores((study.current,))), None)

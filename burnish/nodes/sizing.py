@@ -51,8 +51,8 @@ def size_run(
     test = _test_size(recipe, costs, cap, pairs, rows, own_test)
     spare = rows - (test if own_test is None else 0)
     dev = _dev_size(recipe, pairs - test if cap else pairs / 2, spare, bounded=bool(cap))
-    pool = min(spare, recipe.train_size or (2 * dev if costs.labelling.calls else LARGEST_POOL))
-    pool = min(pool, recipe.train_size or max(200, 5 * dev))
+    useful = min(2 * dev if costs.labelling.calls else LARGEST_POOL, max(200, 5 * dev))
+    pool = min(spare, recipe.train_size or useful)
     search = _search_cost(recipe, costs, pair, dev, pairs) + costs.labelling * pool
     estimate = search + pair * test
 

@@ -29,6 +29,11 @@ def mean_on(state: Search, candidate: Candidate, rows: Sequence[int]) -> float:
     return fmean(as_racer(state, candidate, rows).scores)
 
 
+def own_mean(state: Search, candidate: Candidate) -> float:
+    """Over every row that it has met."""
+    return mean_on(state, candidate, sorted(candidate.marks))
+
+
 def as_racer(state: Search, candidate: Candidate, rows: Sequence[int]) -> Racer:
     graded = [(state.pool[row], candidate.marks[row]) for row in rows]
     scores = weighted_scores(state.setup.metric, graded)
