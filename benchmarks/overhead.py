@@ -14,7 +14,7 @@ import burnish
 from tests.world import SEED_INSTRUCTION, World
 
 CONCURRENCY = 16
-REPEATS = 3
+REPEATS = 5
 
 
 def serve(pipe: Connection) -> None:
@@ -48,15 +48,14 @@ def main() -> None:
     multiprocessing.Process(target=serve, args=[theirs], daemon=True).start()
     os.environ |= {"OPENAI_BASE_URL": ours.recv(), "OPENAI_API_KEY": "none"}
     timed_run(100)  # Imports are paid once, here.
-    bare = median(bare_rate(1000) for _ in range(REPEATS))
-    print(f"ChatOpenAI.batch: {bare:.0f} calls a second")
     for cap in (400, 4000):
-        runs = [timed_run(cap) for _ in range(REPEATS)]
-        calls, seconds, size = (median(figure) for figure in zip(*runs, strict=True))
+        # They take turns, because a shared machine's speed drifts.
+        rounds = [(bare_rate(cap), *timed_run(cap)) for _ in range(REPEATS)]
+        bare, calls, seconds, size = (median(figure) for figure in zip(*rounds, strict=True))
         rate = calls / seconds
         print(
             f"--max-calls {cap}: {calls:,} calls in {seconds:.2f} s, {rate:.0f} a second "
-            f"({rate / bare:.0%} of bare), {size / 1e6:.2f} MB"
+            f"({rate / bare:.0%} of ChatOpenAI.batch's {bare:.0f}), {size / 1e6:.2f} MB"
         )
 
 

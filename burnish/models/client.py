@@ -63,7 +63,7 @@ class ChatClient:
         return False
 
     def _invoke(self, request: Request) -> AIMessage:
-        messages = [message.model_dump() for message in fill(request.template, request.values)]
+        messages = [(each.role, each.content) for each in fill(request.template, request.values)]
         model = self._model
         if request.role == "model" and request.schema:
             # Several answers in JSON need more room than one, and no stop sequence.

@@ -1,7 +1,7 @@
 """The reply journal and the account of real spending, both kept in a LangGraph store."""
 
 from collections.abc import Sequence
-from threading import Condition
+from threading import Condition, Lock
 
 from langgraph.store.base import BaseStore, GetOp, PutOp
 
@@ -47,6 +47,9 @@ class Ledger:
         self._reserved = total(each for held in self.account.unsettled.values() for each in held)
         self._in_flight = 0
         self._changed = Condition()
+        self._writing = Lock()
+        self._unwritten: dict[str, Reply] = {}
+        self._changes = self._changes_written = 0
 
     def recall(self, keys: Sequence[str]) -> dict[str, Reply]:
         items = self._store.batch([GetOp(self._namespace, key) for key in keys])
@@ -62,8 +65,13 @@ class Ledger:
                 self._changed.wait()
             if not self._fits(worst):
                 raise CapReachedError
-            self._write(key, [*self._attempts(key), worst])
+            change = self._hold(key, [*self._attempts(key), worst])
             self._in_flight += 1
+        try:
+            self._write(change)
+        except BaseException:
+            self.release(key, maybe_billed=True)
+            raise
 
     def settle(self, key: str, usage: Usage, reply: Reply | None = None) -> None:
         """The call was answered. Its reply and its cost are written in one batch."""
@@ -73,14 +81,18 @@ class Ledger:
             paid = total([self.account.paid, usage, *waste])
             wasted = total([self.account.wasted, *waste]) if waste else self.account.wasted
             self.account = self.account.but(paid=paid, wasted=wasted)
-            self._write(key, [], reply)
+            self._unwritten |= {key: reply} if reply else {}
+            change = self._hold(key, [])
+        self._write(change)
 
     def release(self, key: str, *, maybe_billed: bool) -> None:
         """The call failed."""
         with self._changed:
             self._land()
-            if not maybe_billed:
-                self._write(key, self._attempts(key)[:-1])
+            if maybe_billed:
+                return
+            change = self._hold(key, self._attempts(key)[:-1])
+        self._write(change)
 
     def _land(self) -> None:
         self._in_flight -= 1
@@ -92,13 +104,31 @@ class Ledger:
     def _fits(self, usage: Usage) -> bool:
         return self.cap.allow(total([self.account.paid, self._reserved, usage]))
 
-    def _write(self, key: str, attempts: list[Usage], reply: Reply | None = None) -> None:
+    def _hold(self, key: str, attempts: list[Usage]) -> int:
+        """Change what is reserved for a request, in memory, and number the change."""
         self._reserved = total([self._reserved, *attempts], less=self._attempts(key))
         unsettled = {**self.account.unsettled, key: attempts}
         if not attempts:
             del unsettled[key]
         self.account = self.account.but(unsettled=unsettled)
-        values = {"account": self.account} | ({key: reply} if reply else {})
-        self._store.batch(
-            [PutOp(self._namespace, at, each.model_dump(), False) for at, each in values.items()]
-        )
+        self._changes += 1
+        return self._changes
+
+    def _write(self, change: int) -> None:
+        """Return once the change is in the store. Calls that wait here together share a write."""
+        with self._writing:
+            if change <= self._changes_written:
+                return
+            with self._changed:
+                latest, replies, account = self._changes, dict(self._unwritten), self.account
+            values = {"account": account, **replies}
+            self._store.batch(
+                [
+                    PutOp(self._namespace, at, each.model_dump(), False)
+                    for at, each in values.items()
+                ]
+            )
+            with self._changed:
+                self._changes_written = latest
+                for key in replies:
+                    del self._unwritten[key]

@@ -129,7 +129,8 @@ def _try_metric(metric: str, labels: tuple[str, ...] | None, dataset: Dataset) -
     grade = load_metric(metric, labels)
     # A user's own function may be slow or cost money, so it is loaded but not run.
     if metric in METRIC_NAMES and dataset.answer is not None:
-        for row in dataset.rows[:ROWS_CHECKED]:
+        by_answer = {row.answers: row for row in dataset.rows[:ROWS_CHECKED]}
+        for row in by_answer.values():
             grade("", dataset.example(row))
 
 

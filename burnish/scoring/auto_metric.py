@@ -43,7 +43,8 @@ def choose_metric(answers: Answers) -> str:
         return "exact"
     if _are_lists(golds):
         return "set"
-    if _are_classes(Counter(map(extract.normalize, golds.elements()))):
+    plain = {gold: extract.normalize(gold) for gold in golds}
+    if _are_classes(Counter(plain[gold] for gold in golds.elements())):
         return "choice"
     return "f1" if _are_prose(list(golds)) else "exact"
 

@@ -1,7 +1,7 @@
 """The graph's state: what decides the next step."""
 
 from random import Random
-from typing import Any
+from typing import Annotated, Any
 
 from burnish.state.candidate import Candidate
 from burnish.state.example import Example
@@ -10,7 +10,7 @@ from burnish.state.recipe import Recipe, Stage
 from burnish.state.result import Result
 from burnish.state.setup import Rows, Setup
 from burnish.state.usage import Usage
-from burnish.state.value import Value
+from burnish.state.value import Value, built_once
 
 Update = dict[str, Any]
 
@@ -26,8 +26,8 @@ class Feedback(Value):
 
 class Search(Value):
     setup: Setup
-    rows: Rows
-    candidates: list[Candidate]
+    rows: Annotated[Rows, built_once(Rows, remembered=4)]
+    candidates: list[Annotated[Candidate, built_once(Candidate, remembered=128)]]
     node: str = "prepare"
     """The node that ran last."""
     leader: int = 0

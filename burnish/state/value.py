@@ -1,11 +1,14 @@
 """The base of every state type."""
 
+import json
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic_core import to_jsonable_python
 
 from burnish.state.errors import InputError
 
@@ -33,6 +36,20 @@ class Value(BaseModel):
             # A union adds its members' type names to the path, and those mean nothing to a user.
             key = ".".join(takewhile(lambda part: part.isidentifier() and part != "str", path))
             raise InputError(f"'{key}': {problem}" if key else problem) from None
+
+
+def built_once(kind: type[Value], remembered: int) -> BeforeValidator:
+    """For the large parts of a state, which LangGraph would build anew twice in every step."""
+
+    @lru_cache(remembered)
+    def build(text: str) -> Value:
+        return kind.model_validate(json.loads(text))
+
+    def look_up(given: object) -> object:
+        is_plain = isinstance(given, dict)
+        return build(json.dumps(given, default=to_jsonable_python)) if is_plain else given
+
+    return BeforeValidator(look_up)
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
