@@ -40,10 +40,14 @@ def test_the_seed_is_the_users_prompt_byte_for_byte(messages):
     st.lists(examples, max_size=2),
     st.sampled_from(["turns", "inline"]),
     texts,
+    texts,
 )
-def test_any_candidate_keeps_its_variables_and_renders_alike(messages, prose, shown, layout, value):
+def test_any_candidate_keeps_its_variables_and_renders_alike(
+    messages, prose, shown, layout, question, value
+):
     seed = Prompt.of(messages)
     prompt = seed.but(instruction=prose, persona=prose, examples=tuple(shown), layout=layout)
+    prompt = prompt.but(question=question)
     values = dict.fromkeys(seed.variables, value)
 
     assert set(prompt.variables) == set(seed.variables)

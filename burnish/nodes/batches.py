@@ -15,7 +15,7 @@ def score_in_batches(state: Search, lab: Lab) -> tuple[int, list[Candidate]]:
     does, goes on all the same.
     """
     pending, recipe = state.pending, state.recipe
-    if len(pending) == 1 and not pending[0].origin.startswith("mutation"):
+    if len(pending) == 1 and state.node != "mutate":
         return pending[0].id, []
     rows = state.rows_open_to(*pending)
     state.rng("batches").shuffle(rows)

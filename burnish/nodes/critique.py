@@ -59,7 +59,7 @@ def _parents(state: Search) -> list[Candidate]:
     best, count = state.best, state.recipe.top_n
     others = [each for each in state.candidates if each is not best and each.status != "rejected"]
     if state.recipe.scoring == "batch":
-        siblings = [each for each in others if each.tokens_spent == best.tokens_spent]
+        siblings = [each for each in others if each.parent == best.parent]
         return [best, *rank_by_batches(siblings)][: count if state.stage == "instruction" else 1]
     # A candidate that is right where the leader is wrong knows something that the leader does not.
     weights = {each.id: _promise(each, best) for each in others}

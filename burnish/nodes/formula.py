@@ -4,11 +4,12 @@ from collections.abc import Collection
 
 from burnish.nodes.guards import Draft, admit, reworded
 from burnish.nodes.lab import Lab
+from burnish.nodes.question import question_last
 from burnish.nodes.standing import gain_over, highest, own_mean
 from burnish.prompts import formula as wording
 from burnish.state.candidate import Candidate
 from burnish.state.formula import FEATURES, FeatureTrial, FormulaTexts, SelectionStep
-from burnish.state.prompt import Prompt, last_user_turn
+from burnish.state.prompt import Prompt
 from burnish.state.search import Search, Update
 from burnish.state.template import slots
 
@@ -97,7 +98,7 @@ def compose(state: Search, features: Collection[str]) -> Prompt:
     prompt = base.but(rules=(*wording.sentences(study.texts, on), *base.rules))
     if "inline" in on:
         prompt = _asking(prompt, wording.inputs_inline(list(state.setup.inputs)))
-    return prompt
+    return question_last(prompt) if state.stage == "format" else prompt
 
 
 def _texts(state: Search, lab: Lab) -> FormulaTexts:
@@ -136,14 +137,7 @@ def _left_out(state: Search, texts: FormulaTexts) -> dict[str, str]:
 
 
 def _asking(prompt: Prompt, query: str) -> Prompt:
-    """The same prompt, with its inputs laid out anew."""
-    frame = prompt.frame
-    if frame.role == "user":
-        return prompt.but(frame=frame.but(before="", after=query))
-    later = list(frame.later)
-    asked = last_user_turn(later)
-    later[asked] = later[asked].but(content=query.lstrip())
-    return prompt.but(frame=frame.but(later=tuple(later)))
+    return prompt.but(frame=prompt.frame.asking(query), question="")
 
 
 def _trial(state: Search, feature: str, tried: Candidate, start: Candidate) -> FeatureTrial | None:

@@ -7,6 +7,7 @@ from langgraph.types import interrupt
 
 from burnish.nodes.guards import Draft, admit, objection, showing
 from burnish.nodes.lab import Lab
+from burnish.nodes.question import question_last
 from burnish.state.candidate import Candidate
 from burnish.state.errors import InputError
 from burnish.state.example import Example
@@ -103,13 +104,15 @@ def _edited(state: Search, prompt: Prompt, text: str) -> Prompt:
         return showing(state, prompt, rows, prompt.layout)
     template = parse_slots(text)
     if template is None:
-        return prompt.but(instruction=text)
+        edited = prompt.but(instruction=text, question="")
+        return question_last(edited) if prompt.question else edited
     if unknown := [name for name in slots(template) if name not in prompt.variables]:
         known = ", ".join(f"{{{name}}}" for name in prompt.variables)
         raise InputError(f"The prompt has no variable {{{unknown[0]}}}. Its variables: {known}.")
     written = Prompt.of([Message(role="user", content=template)])
     frame = prompt.frame.but(before=written.frame.before, after=written.frame.after)
-    return prompt.but(frame=frame, instruction=written.instruction)
+    edited = prompt.but(frame=frame, instruction=written.instruction, question="")
+    return question_last(edited) if prompt.question and slots(frame.before) else edited
 
 
 def _own_keys(state: Search) -> list[str]:

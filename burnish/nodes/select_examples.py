@@ -7,6 +7,7 @@ from burnish.nodes.guards import Draft, propose, showing
 from burnish.nodes.lab import Lab
 from burnish.nodes.mistakes import find_mistakes, spare_failures
 from burnish.nodes.purse import prompt_tokens
+from burnish.nodes.question import question_last
 from burnish.scoring import sampling
 from burnish.state.candidate import Candidate
 from burnish.state.example import Example
@@ -59,19 +60,22 @@ def _sets(state: Search, lab: Lab, best: Candidate, again: bool) -> Iterator[tup
 
     if not again or state.lap:
         diverse = sampling.diverse(pool, back_first, most)
-        sizes = range(len(diverse), small, -1)
-        large = next((n for n in sizes if _fits(state, lab, with_rows(diverse[:n]))), small)
-        yield f"{large} diverse examples", with_rows(diverse[:large])
+        # So many examples teach the task by themselves, and the question would double their cost.
+        sets = (with_rows(diverse[:n]).but(question="") for n in range(len(diverse), small, -1))
+        fallback = with_rows(diverse[:small]).but(question="")
+        large = next((each for each in sets if _fits(state, lab, each)), fallback)
+        yield f"{len(large.examples)} diverse examples", large
     wrong, shown = spare_failures(state, best)[:small], best.prompt.examples
     if wrong and shown and not fixed:
         yield "more examples, from its mistakes", with_rows(wrong, kept=shown)
     kind = "class-balanced" if state.setup.labels else "random"
-    yield f"{small} {kind} examples", with_rows(sampling.balanced(pool, spare, small))
+    yield (
+        f"{small} {kind} examples",
+        question_last(with_rows(sampling.balanced(pool, spare, small))),
+    )
     if wrong:
-        yield (
-            f"{small} examples, wrong ones first",
-            with_rows([*dict.fromkeys(wrong + spare)][:small]),
-        )
+        rows = [*dict.fromkeys(wrong + spare)][:small]
+        yield f"{small} examples, wrong ones first", question_last(with_rows(rows))
     if again and shown:
         other: Layout = "inline" if best.prompt.layout == "turns" else "turns"
         yield (

@@ -18,6 +18,7 @@ Layout = Literal["turns", "inline"]
 CUE = "Answer:"
 _SPEAKERS: tuple[Literal["user", "assistant"], ...] = ("user", "assistant")
 _JUST_A_SLOT = re.compile(r"([\w ]+: *)?\{\w+\} *")
+_CLOSING_CUE = re.compile(r"\n[^\n{]+: *\Z")
 _CAPTION = re.compile(r"(\S+ ){0,2}\S+:|#+( \S+){1,3}|</?\w+>|\W*\w*")
 
 
@@ -52,6 +53,15 @@ class Frame(Value):
         lines = [line.strip() for line in self.query.split("\n")]
         return all(_JUST_A_SLOT.fullmatch(line) or _CAPTION.fullmatch(line) for line in lines)
 
+    def asking(self, query: str) -> Self:
+        """With the inputs laid out anew. `query` opens with what parts it from the instruction."""
+        if self.role == "user":
+            return self.but(before="", after=query)
+        later = list(self.later)
+        asked = last_user_turn(later)
+        later[asked] = later[asked].but(content=query.lstrip())
+        return self.but(later=tuple(later))
+
 
 class Prompt(Value):
     """Every field but the frame is plain text, whose braces are literal."""
@@ -62,6 +72,8 @@ class Prompt(Value):
     intent: str = ""
     rules: tuple[str, ...] = ()
     """Sentences that follow the instruction and outlive its rewrites."""
+    question: str = ""
+    """Comes after the input, with the rules, in each example too."""
     examples: tuple[Example, ...] = ()
     layout: Layout = "turns"
     wrapper: tuple[str, str] = ("", "")
@@ -91,6 +103,8 @@ class Prompt(Value):
     @property
     def messages(self) -> list[Message]:
         """The template that is scored, and that is exported."""
+        if self.question:
+            return self._with_question_in_frame().messages
         if not self.examples:
             return self.frame.around(self._prose())
         # Turns would mislead where the real input does not come in the last user message.
@@ -108,9 +122,8 @@ class Prompt(Value):
     @property
     def without_inputs(self) -> str:
         """The prompt as plain text, for a call that lays out several inputs of its own."""
-        lines = [
-            line for each in self.but(layout="inline").messages for line in each.content.split("\n")
-        ]
+        messages = self.but(layout="inline", question="").messages
+        lines = [line for each in messages for line in each.content.split("\n")]
         names = {name: f"the {caption(name).lower()}" for name in self.variables}
         spoken = [line for line in lines if not _JUST_A_SLOT.fullmatch(line)]
         return "\n".join(spoken).format_map(names).strip().removesuffix(CUE).strip()
@@ -134,6 +147,18 @@ class Prompt(Value):
     def _prose(self, *examples: str) -> str:
         parts = [self.persona, self.instruction, self.intent, " ".join(self.rules), *examples]
         return escape("\n\n".join(filter(None, parts)))
+
+    def _with_question_in_frame(self) -> Self:
+        """Nothing is said twice in one message, and a system message stays whole."""
+        query = self.frame.query.rstrip()
+        cue = "".join(_CLOSING_CUE.findall(query))
+        closing = escape("\n\n".join(filter(None, [self.question, " ".join(self.rules)])))
+        frame = self.frame.asking(f"\n\n{query.removesuffix(cue).rstrip()}\n\n{closing}{cue}")
+        prompt = self.but(frame=frame, question="")
+        if frame.role == "system":
+            return prompt
+        instruction = "" if self.instruction == self.question else self.instruction
+        return prompt.but(instruction=instruction, rules=())
 
     def _solved(self) -> list[tuple[str, str]]:
         """Each example's question, put as the real one will be, and its reply."""
