@@ -8,7 +8,7 @@ import pytest
 
 import burnish
 from tests.conftest import MODELS
-from tests.world import SEED_INSTRUCTION, TICKET, World, schema_of
+from tests.world import QUEUES, SEED_INSTRUCTION, TICKET, World, schema_of
 
 SEED_PROMPT = SEED_INSTRUCTION + "\n\n{ticket}"
 
@@ -120,3 +120,35 @@ def test_an_unproven_gain_says_how_many_examples_would_tell(world, optimize):
     assert result.examples_needed > 4
     assert f"about {result.examples_needed} test examples" in result.summary
     assert result.prompt != result.seed_prompt
+
+
+class Slight(World):
+    """Examples put right three rows of the 32 that a race starts on, and spoil one."""
+
+    def __init__(self, pool, later_gain):
+        super().__init__()
+        self.fixed = {row.text for row in (*pool[:3], *(pool[32:40] if later_gain else ()))}
+        self.spoilt = pool[3].text
+
+    def reply(self, body):
+        asked = body["messages"][-1]["content"]
+        shows_examples = len(body["messages"]) > 1
+        wrong = [self.spoilt] if shows_examples else self.fixed
+        is_wrong = any(text in asked for text in wrong)
+        right = self.table[TICKET.search(asked)[2]]
+        return next(queue for queue in QUEUES if queue != right) if is_wrong else right
+
+
+@pytest.mark.parametrize(
+    ("later_gain", "dev_size", "adopted", "rows"),
+    [(True, None, True, 40), (False, None, False, 64), (True, 32, False, 32)],
+)
+def test_a_close_race_goes_on_to_more_rows(serve, optimize, later_gain, dev_size, adopted, rows):
+    settings = {"stages": "examples", "repeat": False, "few_shot_count": 1, "dev_size": dev_size}
+    planned = optimize(serve(World()), settings=settings | {"stages": ""})
+    pool = burnish.inspect(planned.run).state.pool
+
+    result = optimize(serve(Slight(pool, later_gain)), settings=settings)
+
+    assert bool(result.finalist) == adopted
+    assert len(burnish.inspect(result.run).state.seed.marks) == rows

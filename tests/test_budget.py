@@ -2,8 +2,11 @@
 
 import random
 import re
+import time
 
 import pytest
+from langgraph.store.base import PutOp
+from langgraph.store.memory import InMemoryStore
 
 import burnish
 from tests.conftest import MODELS
@@ -97,3 +100,45 @@ def test_replies_too_long_for_the_default_cap_ask_for_one_that_works(serve, opti
 
     workable = int(re.search(r"--max-tokens (\d+)", str(stop.value))[1])
     assert burnish.resume(tmp_path / "run", max_tokens=workable).test_examples == 10
+
+
+def test_no_call_is_sent_before_its_reservation_is_stored(serve):
+    class SlowStore(InMemoryStore):
+        """Takes long enough over a write for other calls to queue behind it."""
+
+        accounted = writes = 0
+
+        def batch(self, ops):
+            for op in ops:
+                if isinstance(op, PutOp) and op.key == "account":
+                    time.sleep(0.005)
+                    self.writes += 1
+                    self.accounted = op.value["paid"]["calls"] + len(op.value["unsettled"])
+            return super().batch(ops)
+
+    store, early = SlowStore(), []
+    world = serve(World(fault=lambda number, _: early.append(number > store.accounted)))
+    rows = [{"ticket": ticket, "queue": queue} for ticket, queue in world.rows(200)]
+
+    burnish.build_graph(**MODELS, store=store).invoke({"prompt": "Which queue?", "examples": rows})
+
+    assert not any(early)
+    assert store.accounted == len(world.requests) > 100
+    assert store.writes < 2 * len(world.requests)
+
+
+def test_a_store_that_fails_stops_the_run_with_no_call_unaccounted(serve):
+    class FullStore(InMemoryStore):
+        def batch(self, ops):
+            if any(isinstance(op, PutOp) and op.key == "account" for op in ops):
+                time.sleep(0.02)
+                raise OSError("No space left")
+            return super().batch(ops)
+
+    world = serve(World())
+    rows = [{"ticket": ticket, "queue": queue} for ticket, queue in world.rows(200)]
+    graph = burnish.build_graph(**MODELS, store=FullStore())
+
+    with pytest.raises(OSError, match="No space left"):
+        graph.invoke({"prompt": "Which queue?", "examples": rows})
+    assert not world.requests

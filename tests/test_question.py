@@ -94,6 +94,7 @@ def test_the_allowable_answers_are_listed_after_the_input(serve, optimize):
 
     assert result.score == 1
     assert result.prompt.text.startswith('{ticket}\n\nWhich queue?\n\nReply with "amber", ')
+    assert [step.added for step in result.formula.path] == ["answers"]
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,8 @@ from burnish.state.setup import AnswerSource, Role
 from burnish.state.usage import Usage
 
 FEW_EXAMPLES, MANY_EXAMPLES = 4, 24
+# Long rows seldom repay a large set, so past this many tokens the plan makes do with half of it.
+TOKENS_OF_EXAMPLES = 1000
 # Tokens: guesses for the plan, which measurements replace as the run goes.
 _LABEL_REPLY, _FREE_REPLY, _TYPED_REPLY, _THOUGHT = 4, 120, 250, 800
 _META_PROMPT, _UNKNOWN_ROW = 500, 60
@@ -65,7 +67,7 @@ def guessed_costs(
     return Costs(
         seed_row=under(0),
         small_row=under(FEW_EXAMPLES * example + (0 if recipe.scoring == "race" else _FREE_REPLY)),
-        large_row=under(MANY_EXAMPLES * example),
+        large_row=under(_large_set(example)),
         optimizer=call(optimizer, _META_PROMPT + prompt_tokens(seed) + 8 * row, _TYPED_REPLY),
         labelling=labelling if answers_from == "model" else Usage(),
         worst=Request("model", seed.messages, {"": "." * max(sizes, default=0)}).worst(target),
@@ -79,18 +81,23 @@ def measured_costs(state: Search, row: Usage, message_overhead: float) -> Costs:
     # Each of a chain's calls may read the whole prompt again. A judge's call never does.
     readings = max(1, row.calls - ("judge" in setup.endpoints))
 
-    def with_examples(count: int) -> Usage:
-        added = min(count * example, setup.recipe.max_prompt_tokens) * readings
+    def with_examples(tokens: float) -> Usage:
+        added = min(tokens, setup.recipe.max_prompt_tokens) * readings
         return row + setup.endpoints["model"].usage(added, 0).but(calls=0)
 
     return Costs(
         seed_row=row,
-        small_row=with_examples(FEW_EXAMPLES),
-        large_row=with_examples(MANY_EXAMPLES),
+        small_row=with_examples(FEW_EXAMPLES * example),
+        large_row=with_examples(_large_set(example)),
         optimizer=setup.optimizer_call,
         labelling=setup.labelling_row,
         worst=row,
     )
+
+
+def _large_set(example_tokens: float) -> float:
+    whole = MANY_EXAMPLES * example_tokens
+    return max(whole / 2, min(whole, TOKENS_OF_EXAMPLES))
 
 
 def _example_tokens(seed: Prompt, sample: Sequence[Example], message_overhead: float) -> float:

@@ -19,9 +19,12 @@ FORMAT_FEATURES = ("answers", "format")
 
 def points_to_format(state: Search) -> bool:
     """Whether the leader often gives no allowable answer, and nothing has been tried for that."""
-    marks = state.best.marks.values()
-    illegal = sum(not mark.legal and mark.score < 1 for mark in marks)
-    return state.study is None and illegal > ILLEGAL_SHARE * len(marks)
+    return state.study is None and _often_illegal(state.best)
+
+
+def _often_illegal(candidate: Candidate) -> bool:
+    marks = candidate.marks.values()
+    return sum(not mark.legal and mark.score < 1 for mark in marks) > ILLEGAL_SHARE * len(marks)
 
 
 def fill_placeholders(state: Search, lab: Lab) -> Update:
@@ -85,8 +88,11 @@ def add_feature(state: Search, lab: Lab) -> Update:
     )
     study = study.but(path=(*study.path, step), trying={})
     if added is None:
-        return {"study": study.but(offered=())}
+        were_last = _goes_last(state) and any(each.prompt.question for each in tried.values())
+        return {"study": study if were_last else study.but(offered=())}
     study = study.but(selected=(*study.selected, added), current=winner)
+    if state.stage == "format" and not _often_illegal(state.best):
+        study = study.but(offered=())
     return {"study": study, "round": state.round + 1}
 
 
@@ -98,7 +104,12 @@ def compose(state: Search, features: Collection[str]) -> Prompt:
     prompt = base.but(rules=(*wording.sentences(study.texts, on), *base.rules))
     if "inline" in on:
         prompt = _asking(prompt, wording.inputs_inline(list(state.setup.inputs)))
-    return question_last(prompt) if state.stage == "format" else prompt
+    return question_last(prompt) if _goes_last(state) else prompt
+
+
+def _goes_last(state: Search) -> bool:
+    """A format fix follows the input. If a step finds no help there, it is tried in front."""
+    return state.stage == "format" and all(step.added for step in state.formula_study.path)
 
 
 def _texts(state: Search, lab: Lab) -> FormulaTexts:

@@ -14,10 +14,12 @@ def race(state: Search, lab: Lab) -> tuple[int, list[Candidate]]:
     """Everyone meets the same rows, block by block, and whoever falls behind stops."""
     purse, block = lab.purse, state.recipe.block_size
     field = _entrants(state, lab, purse.shortest_race)
-    rows = _course(state, field)
+    course = _course(state, field)
+    rows = [*course, *_extra_time(state, field)]
+    ends = [*range(block, len(course), block), *range(len(course), len(rows) + block, block)]
     scored = {each.id: each for each in field}
     winner = state.leader
-    for end in range(block, len(rows) + block, block):
+    for end in ends:
         if len(field) == 1 or not purse.affords(purse.bill(field, rows[:end]), *field):
             break
         field = lab.evaluate(field, rows[:end])
@@ -29,12 +31,13 @@ def race(state: Search, lab: Lab) -> tuple[int, list[Candidate]]:
         challengers = [
             as_racer(state, each, met) for each in field[1:] if keeps_structure(state, each)
         ]
-        rows_left = len(rows[end:])
+        rows_left = len(course[end:])
         alive = racing.survivors(holder, challengers, rows_left)
         field = [scored[racer.id] for racer in (holder, *alive)]
-        if end >= min(len(rows), purse.shortest_race):
+        if end >= min(len(course), purse.shortest_race):
             winner = racing.winner(holder, alive, len(scored) - 1, rows_left).id
-            if racing.decided(holder, alive):
+            too_close = winner == holder.id and racing.promising(holder, alive)
+            if racing.decided(holder, alive) or not (rows_left or too_close):
                 break
     return winner, list(scored.values())
 
@@ -60,3 +63,10 @@ def _entrants(state: Search, lab: Lab, distance: int) -> list[Candidate]:
 
 def _course(state: Search, field: Sequence[Candidate]) -> list[int]:
     return state.rows_open_to(*field)[: state.setup.dev_size]
+
+
+def _extra_time(state: Search, field: Sequence[Candidate]) -> list[int]:
+    """Rows to settle a close race on. The leader has not met them, so no critic has seen them."""
+    size = state.setup.dev_size
+    unmet = [row for row in state.rows_open_to(*field)[size:] if row not in state.best.marks]
+    return [] if state.recipe.dev_size else unmet[:size]

@@ -22,6 +22,12 @@ DEFAULT_CALLS_A_PAIR = 3.2
 ROWS_AT_DEFAULT_EFFORT = 200
 DEFAULT_CAP_OVER_EFFORT = 2
 MOST_TOKENS_UNASKED = 1_000_000
+# Of the search's pairs and of its rows. The rest pay for later races, and supply the examples.
+DEV_SHARE_OF_PAIRS, DEV_SHARE_OF_ROWS = 0.64, 0.7
+TEST_SHARE_OF_TIGHT_CAP = 0.4
+SMALLEST_POOL, POOL_OVER_DEV = 200, 5
+# What a search is expected to use before it runs out of things to try.
+MOST_RACES, OPTIMIZER_CALLS = 20, 8
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,8 @@ def size_run(
     test = _test_size(recipe, costs, cap, pairs, rows, own_test)
     spare = rows - (test if own_test is None else 0)
     dev = _dev_size(recipe, pairs - test if cap else pairs / 2, spare, bounded=bool(cap))
-    useful = min(2 * dev if costs.labelling.calls else LARGEST_POOL, max(200, 5 * dev))
+    most = 2 * dev if costs.labelling.calls else LARGEST_POOL
+    useful = min(most, max(SMALLEST_POOL, POOL_OVER_DEV * dev))
     pool = min(spare, recipe.train_size or useful)
     search = _search_cost(recipe, costs, pair, dev, pairs) + costs.labelling * pool
     estimate = search + pair * test
@@ -89,7 +96,7 @@ def _test_size(
     small_pairs = Budget.within(cap).effort.times(
         costs.seed_row + costs.small_row + costs.labelling
     )
-    wanted = max(pairs / 2, min(MODEST_TEST, small_pairs * 0.4))
+    wanted = max(pairs / 2, min(MODEST_TEST, small_pairs * TEST_SHARE_OF_TIGHT_CAP))
     wanted = max(SMALLEST_TEST, min(wanted, small_pairs - SHORTEST_RACE - 1))
     return int(min(available, LARGEST_TEST, wanted))
 
@@ -98,17 +105,16 @@ def _dev_size(recipe: Recipe, pairs_left: float, rows: int, *, bounded: bool) ->
     rows = min(rows, recipe.train_size or rows)
     if recipe.dev_size:
         return min(recipe.dev_size, rows)
-    wanted = min(LARGEST_DEV, pairs_left * 0.64)
+    wanted = min(LARGEST_DEV, pairs_left * DEV_SHARE_OF_PAIRS)
     if recipe.scoring == "full":
         wanted = min(FULL_SCORING_DEV, 2 * pairs_left / _prompts_in_full(recipe))
         wanted = wanted if bounded else FULL_SCORING_DEV
-    # The rest of the pool is where examples and lessons come from.
-    return int(min(ceil(rows * 0.7), max(SHORTEST_RACE, wanted)))
+    return int(min(ceil(rows * DEV_SHARE_OF_ROWS), max(SHORTEST_RACE, wanted)))
 
 
 def _search_cost(recipe: Recipe, costs: Costs, pair: Usage, dev: int, pairs: float) -> Usage:
     if recipe.scoring == "race":
-        return pair * min(pairs / 2, 20 * dev) + costs.optimizer * 8
+        return pair * min(pairs / 2, MOST_RACES * dev) + costs.optimizer * OPTIMIZER_CALLS
     if recipe.scoring == "full":
         return costs.small_row * (dev * _prompts_in_full(recipe)) + costs.optimizer
     mutations = recipe.mutate_rounds * recipe.style_variations * recipe.max_batches

@@ -8,6 +8,7 @@ from math import fsum, hypot, log, sqrt
 BEHIND = 1.3
 DECISIVE = 2.5
 CLEAR_LEAD = 1.05
+PROMISING = 0.5
 # On fewer rows than this no lead can be clear, so any lead counts.
 FEW_ROWS = 12
 
@@ -42,6 +43,10 @@ def survivors(holder: Racer, challengers: Sequence[Racer], rows_left: int) -> li
 
 def decided(holder: Racer, challengers: Sequence[Racer]) -> bool:
     return len(challengers) == 1 and challengers[0].lead_over(holder) >= DECISIVE
+
+
+def promising(holder: Racer, challengers: Sequence[Racer]) -> bool:
+    return any(racer.lead_over(holder) >= PROMISING for racer in challengers)
 
 
 def winner(holder: Racer, challengers: Sequence[Racer], entered: int, rows_left: int) -> Racer:
