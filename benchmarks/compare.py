@@ -1,8 +1,9 @@
 """Run Burnish and its peers on the same rows and model. Run it again to resume.
 
 Methods: seed, few-shot, mipro, gepa, dspy-gepa, and Burnish's recipes auto, paper and formula.
-Options follow a method after commas: `rows=5` for any, `shots=16` for few-shot, `metric_calls=300`
-for gepa, and for a recipe `max_tokens`, `max_calls` or any setting: `auto,skip=format+refine`.
+Options follow a method after commas: `rows=5` for any, `shots=16` and `question_last=true` for
+few-shot, `metric_calls=300` for gepa, and for a recipe `max_tokens`, `max_calls` or any setting:
+`auto,skip=format+refine`.
 """
 
 import sys

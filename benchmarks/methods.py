@@ -13,6 +13,7 @@ import yaml
 import burnish
 from benchmarks.meter import PATIENCE
 from benchmarks.trial import Trial, Tuned, given
+from burnish.nodes.question import question_last
 from burnish.state.errors import InputError
 from burnish.state.recipe import RECIPES
 from burnish.state.value import suggest
@@ -29,7 +30,8 @@ def few_shot(trial: Trial) -> Tuned:
     rng = random.Random(f"{trial.seed} {trial.options['draw']}")
     rows = trial.problem.train
     examples = rng.sample(rows, min(trial.options.get("shots", 6), len(rows)))
-    return trial.serving(trial.problem.prompt.but(examples=tuple(examples)))
+    prompt = trial.problem.prompt.but(examples=tuple(examples))
+    return trial.serving(question_last(prompt) if trial.options.get("question_last") else prompt)
 
 
 def recipe(name: str, trial: Trial) -> Tuned:
@@ -62,7 +64,7 @@ def peer(module: str, function: str, trial: Trial) -> Tuned:
 
 BASELINES: dict[str, tuple[Callable[[Trial], Tuned], set[str]]] = {
     "seed": (seed_prompt, set()),
-    "few-shot": (few_shot, {"shots"}),
+    "few-shot": (few_shot, {"shots", "question_last"}),
     "mipro": (partial(peer, "benchmarks.peer_dspy", "mipro"), set()),
     "dspy-gepa": (partial(peer, "benchmarks.peer_dspy", "gepa"), set()),
     "gepa": (partial(peer, "benchmarks.peer_gepa", "optimize"), {"metric_calls"}),

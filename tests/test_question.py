@@ -111,6 +111,14 @@ def test_a_prompt_that_it_does_not_suit_keeps_its_order(serve, optimize, prompt)
     assert [each.prompt.text.count("Which queue") for each in candidates(result)] == [1, 1, 1]
 
 
+def test_a_setting_keeps_the_order_of_any_prompt(serve, optimize):
+    keys = {"prompt": "Which queue?\n\n{ticket}", "settings": {"question_last": False}}
+    result = optimize(serve(Forgetful()), **keys)
+
+    assert {each.stage for each in candidates(result)} >= {"format", "examples"}
+    assert all(each.prompt.text.endswith("{ticket}") for each in candidates(result))
+
+
 def test_a_rewrite_goes_in_front_and_the_question_stays(serve, optimize):
     class Middling(Forgetful):
         def reply(self, body):

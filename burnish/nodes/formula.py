@@ -109,7 +109,8 @@ def compose(state: Search, features: Collection[str]) -> Prompt:
 
 def _goes_last(state: Search) -> bool:
     """A format fix follows the input. If a step finds no help there, it is tried in front."""
-    return state.stage == "format" and all(step.added for step in state.formula_study.path)
+    has_helped = all(step.added for step in state.formula_study.path)
+    return state.stage == "format" and state.recipe.question_last and has_helped
 
 
 def _texts(state: Search, lab: Lab) -> FormulaTexts:

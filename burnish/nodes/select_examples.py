@@ -58,6 +58,9 @@ def _sets(state: Search, lab: Lab, best: Candidate, again: bool) -> Iterator[tup
         examples = [*kept, *(pool[row].but(reasoning="") for row in rows[::-1])]
         return showing(state, best.prompt, examples, best.prompt.layout)
 
+    def asking_last(rows: Sequence[int]) -> Prompt:
+        return question_last(with_rows(rows)) if state.recipe.question_last else with_rows(rows)
+
     if not again or state.lap:
         diverse = sampling.diverse(pool, back_first, most)
         # So many examples teach the task by themselves, and the question would double their cost.
@@ -69,13 +72,10 @@ def _sets(state: Search, lab: Lab, best: Candidate, again: bool) -> Iterator[tup
     if wrong and shown and not fixed:
         yield "more examples, from its mistakes", with_rows(wrong, kept=shown)
     kind = "class-balanced" if state.setup.labels else "random"
-    yield (
-        f"{small} {kind} examples",
-        question_last(with_rows(sampling.balanced(pool, spare, small))),
-    )
+    yield f"{small} {kind} examples", asking_last(sampling.balanced(pool, spare, small))
     if wrong:
         rows = [*dict.fromkeys(wrong + spare)][:small]
-        yield f"{small} examples, wrong ones first", question_last(with_rows(rows))
+        yield f"{small} examples, wrong ones first", asking_last(rows)
     if again and shown:
         other: Layout = "inline" if best.prompt.layout == "turns" else "turns"
         yield (

@@ -60,6 +60,8 @@ class Recipe(Value):
 
     few_shot_count: NonNegativeInt | None = None
     """Examples in the prompt; 0 is zero-shot. Default: several sizes compete."""
+    question_last: bool = True
+    """Whether a race's format fixes and small sets of examples ask the question after the input."""
     example_pool: PositiveInt = 25
     """Rows searched for wrong answers."""
     sequential_rounds: NonNegativeInt = 1
