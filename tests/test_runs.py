@@ -133,6 +133,18 @@ def test_a_fork_reuses_every_reply_and_says_that_the_test_split_was_used(world, 
     assert not parent.test_reused
 
 
+@pytest.mark.parametrize("order", ["parent fork sibling", "fork sibling parent"])
+def test_only_the_first_of_a_family_to_finish_has_a_fresh_test(world, optimize, tmp_path, order):
+    parent = optimize(world, max_calls=120, review="final", run=tmp_path / "parent")
+    for name in ("fork", "sibling"):
+        burnish.fork(parent.run, 0, run=tmp_path / name, progress=False)
+
+    approval = {"action": "approve"}
+    results = [burnish.resume(tmp_path / name, approval, progress=False) for name in order.split()]
+
+    assert [result.test_reused for result in results] == [False, True, True]
+
+
 @pytest.mark.parametrize(
     "changes",
     [

@@ -46,6 +46,10 @@ class Logbook:
         if spent.calls > self._entry.spent.calls:
             self._write(self._entry.but(spent=spent))
 
+    def tested_elsewhere(self) -> None:
+        """A run with a store of its own has taken its finalist to the same test split."""
+        self._write(self._entry.but(finalists=self._entry.finalists | {"another run's"}))
+
     def entering_test(self, state: Search) -> Search:
         """The state, marked if another branch has tried another finalist on the same rows."""
         own = sha256(state.best.prompt.text.encode(errors="replace")).hexdigest()

@@ -122,8 +122,8 @@ def _notes(
     notes = [*state.setup.notes, *state.notes]
     if state.setup.test_reused:
         notes.append(
-            "The test split has been used before, by the run that this was forked from or by "
-            "another fork. Choosing among such runs by their scores overstates the gain."
+            "The test split has been used before, by a fork or by the run that this was forked "
+            "from. Choosing among such runs by their scores overstates the gain."
         )
     if missing := len(state.rows.test) - len(rows):
         notes.append(f"{missing} test rows could not be paid for or graded, and are left out.")

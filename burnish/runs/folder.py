@@ -30,6 +30,7 @@ class Manifest(Value):
     """The task's keys, without its rows, so that `evaluate` can read new data in the same way."""
     cap: Limits | None = None
     """A cap that was given on resuming."""
+    parent: str | None = None
     forks: list[str] = []
 
     @classmethod

@@ -1,7 +1,6 @@
 """A new run that starts from one step of another, with its replies and other settings."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from secrets import token_hex
 from typing import Any
 
@@ -14,7 +13,8 @@ from burnish.nodes.estimates import measured_costs
 from burnish.nodes.prepare import OWN_METRIC
 from burnish.nodes.purse import MOST_TOKENS_A_MESSAGE
 from burnish.nodes.sizing import size_run
-from burnish.runs.folder import JOURNAL, RESULT, Manifest, RunFolder
+from burnish.runs.family import relative_has_tested
+from burnish.runs.folder import JOURNAL, Manifest, RunFolder
 from burnish.runs.history import read_history
 from burnish.runs.run import Run
 from burnish.scoring.metrics import find_labels
@@ -51,7 +51,7 @@ def fork_run(
     if "price" not in changes and task.model != manifest.task.get("model"):
         task = task.but(price=None)
 
-    used = history.status == "finished" or any(Path(at, RESULT).exists() for at in manifest.forks)
+    used = history.status == "finished" or relative_has_tested(parent)
     setup = _revised(old, task, changes, workshop).but(test_reused=used or old.setup.test_reused)
     if manifest.cap:
         setup = setup.with_cap(manifest.cap)
@@ -62,7 +62,7 @@ def fork_run(
     state = _restarted(old, setup, regraded)
     workshop.connect(setup, workshop.defaults)
 
-    with child.creating(Manifest.of(task)) as draft:
+    with child.creating(Manifest.of(task).but(parent=str(parent.path.resolve()))) as draft:
         with parent.database(JOURNAL) as journal, draft.database(JOURNAL) as copy:
             journal.backup(copy)
         with Run.open(draft) as run:

@@ -13,10 +13,12 @@ from langgraph.store.sqlite import SqliteStore
 from langgraph.types import Command, StateSnapshot
 
 from burnish.graphs.compiled import BurnishGraph
+from burnish.graphs.logbook import Logbook
 from burnish.graphs.main import assemble
 from burnish.graphs.workshop import Workshop, plain
 from burnish.models.ledger import read_account
 from burnish.nodes.context import Context
+from burnish.runs.family import relative_has_tested
 from burnish.runs.folder import CHECKPOINTS, JOURNAL, PROMPT, RESULT, RunFolder
 from burnish.runs.pieces import PieceSerializer
 from burnish.state.errors import InputError
@@ -93,6 +95,8 @@ class Run:
         """Run until the end or the next review."""
         if decision and not self.proposal:
             raise InputError(f"{self.folder.path} is not waiting for a review.")
+        if relative_has_tested(self.folder):
+            Logbook(self.store, self.state.setup.run_id).tested_elsewhere()
         self.graph.invoke(
             Command(resume=decision.model_dump()) if decision else None,
             THREAD,

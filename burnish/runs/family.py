@@ -1,0 +1,18 @@
+"""The runs that share one test split, through forks."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from burnish.runs.folder import RESULT, RunFolder
+from burnish.state.errors import InputError
+
+
+def relative_has_tested(folder: RunFolder) -> bool:
+    """Whether another run of its family has finished. One that was moved away cannot be asked."""
+    family = [folder.path.resolve()]
+    for member in family:
+        with suppress(InputError):
+            manifest = RunFolder(member).manifest
+            linked = [Path(at) for at in (manifest.parent, *manifest.forks) if at]
+            family.extend(path for path in linked if path not in family)
+    return any((member / RESULT).exists() for member in family[1:])
