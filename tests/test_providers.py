@@ -216,3 +216,11 @@ def test_a_model_that_cannot_be_used_is_refused_before_a_run_exists(tmp_path, ke
     with pytest.raises(burnish.InputError, match=advice):
         burnish.optimize(World().write_task(tmp_path), run=tmp_path / "run", **keys)
     assert not Path(tmp_path / "run").exists()
+
+
+def test_a_reply_that_ends_in_half_an_emoji_is_graded(serve, optimize):
+    class Emotional(World):
+        def answer(self, prompt, ticket):
+            return self.table[ticket[2]] + " \ud83d"
+
+    assert optimize(serve(Emotional()), rows=30).seed_score == 1

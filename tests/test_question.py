@@ -36,15 +36,18 @@ def candidates(result):
     [
         ("Which queue?\n\n{ticket}", "", "{ticket}\n\nWhich queue?"),
         ("Which queue?\n\nText: {ticket}\nTeam:", "", "Text: {ticket}\n\nWhich queue?\nTeam:"),
-        (
-            "Pick a queue for the following text.\n\n{ticket}",
-            "Pick a queue for the following text.\n\n",
-            "{ticket}\n\nPick a queue for the above text.",
-        ),
+        ("Which queue?\n<t>\n{ticket}\n</t>", "", "<t>\n{ticket}\n</t>\n\nWhich queue?"),
+        ("A queue:\n- dune\n- fjord\n\n{ticket}", "", "{ticket}\n\nA queue:\n- dune\n- fjord"),
+        ("<do>\nWhich queue?\n</do>\n\n{ticket}", "", "{ticket}\n\n<do>\nWhich queue?\n</do>"),
         (
             "Pick a queue for the text below.\n\n{ticket}",
             "Pick a queue for the text below.\n\n",
-            "{ticket}\n\nPick a queue for the text above.",
+            "{ticket}\n\nReminder: Pick a queue for the text below.",
+        ),
+        (
+            "Pick a queue for this text:\n\n{ticket}",
+            "Pick a queue for this text:\n\n",
+            "{ticket}\n\nReminder: Pick a queue for this text.",
         ),
     ],
 )
@@ -64,18 +67,16 @@ def test_each_example_asks_the_question_as_the_real_input_will(
     assert result.score == 1
 
 
-@pytest.mark.parametrize(
-    "question",
-    [
-        "Which queue? Use fjord if the cost is below average.",
-        "Which queue? Use fjord for sums below $5, or for 3 stars or below.",
-        "Which queue? Use fjord if it is due the following day.",
-    ],
-)
-def test_words_that_do_not_point_at_the_input_keep_their_meaning(serve, optimize, question):
-    result = optimize(serve(Forgetful()), prompt=question + "\n\n{ticket}", settings=EXAMPLES)
+def test_a_kept_passage_that_the_question_would_split_leaves_the_fix_in_front(serve, optimize):
+    class Chatty(World):
+        def answer(self, prompt, ticket):
+            return self.table[ticket[2]] if "Reply with" in prompt else "Oh dear."
 
-    assert contents(result.prompt)[-1] == "{ticket}\n\n" + question
+    query = "Text: {ticket}\nTeam:"
+    result = optimize(serve(Chatty()), prompt="Which queue?\n\n" + query, keep=[query])
+
+    assert result.score == 1
+    assert result.prompt.text.endswith(query)
 
 
 def test_a_system_message_stays_whole(serve, optimize):
@@ -102,8 +103,11 @@ def test_the_allowable_answers_are_listed_after_the_input(serve, optimize):
     [
         "Which queue? " + "Weigh each word with care. " * 20 + "\n\n{ticket}",
         "Which queue is the best one?\n\nA customer wrote {ticket} to us today.",
+        "Which queue is best?\namber\nfjord\n{ticket}",
+        "Which queue is best?\n\n### Input\n{ticket}\n\n### Response",
+        "Which queue is best?\n\n{ticket}\n<reply>",
     ],
-    ids=["long", "text around the input"],
+    ids=["long", "text around the input", "bare list", "headings", "open tag"],
 )
 def test_a_prompt_that_it_does_not_suit_keeps_its_order(serve, optimize, prompt):
     result = optimize(serve(Forgetful()), prompt=prompt, settings=EXAMPLES)
@@ -119,19 +123,24 @@ def test_a_setting_keeps_the_order_of_any_prompt(serve, optimize):
     assert all(each.prompt.text.endswith("{ticket}") for each in candidates(result))
 
 
-def test_a_rewrite_goes_in_front_and_the_question_stays(serve, optimize):
+def test_a_rewrite_goes_in_front_and_the_question_stays_when_it_is_edited(serve, optimize):
     class Middling(Forgetful):
         def reply(self, body):
-            is_odd = not schema_of(body) and TICKET.search(body["messages"][-1]["content"])[1] < "4"
-            return "Oh dear." if is_odd else super().reply(body)
+            is_low = not schema_of(body) and TICKET.search(body["messages"][-1]["content"])[1] < "4"
+            return "Oh dear." if is_low else super().reply(body)
 
-    settings = EXAMPLES | {"stages": "examples refine"}
-    result = optimize(serve(Middling()), prompt="Which queue?\n\n{ticket}", settings=settings)
+    question = "Which queue? Reply with one word only."
+    keys = {"settings": EXAMPLES | {"stages": "examples refine"}, "review": "each"}
+    result = optimize(serve(Middling()), prompt=question + "\n\n{ticket}", **keys)
+    while result.proposal.kind == "examples":
+        result = burnish.resume(result.run, {"action": "approve"}, progress=False)
+    result = burnish.resume(result.run, {"action": "edit", "text": "Be careful."}, progress=False)
 
-    rewrite = candidates(result)[-1].prompt
-    assert rewrite.instruction != "Which queue?"
-    assert contents(rewrite)[0].startswith(rewrite.instruction)
-    assert contents(rewrite)[-1] == "{ticket}\n\nWhich queue?"
+    rewrite, edit = (each.prompt for each in candidates(result)[-2:])
+    assert (rewrite.instruction == question, edit.instruction) == (False, "Be careful.")
+    for prompt in (rewrite, edit):
+        assert contents(prompt)[0].startswith(prompt.instruction)
+        assert contents(prompt)[-1] == "{ticket}\n\n" + question
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ def test_a_newer_format_and_a_stray_folder_are_refused(tmp_path):
     with pytest.raises(burnish.InputError, match="not a run folder"):
         burnish.inspect(tmp_path)
     assert not list(tmp_path.iterdir())
-    (tmp_path / "run.json").write_text('{"format": 2, "novelty": true}')
+    (tmp_path / "run.json").write_text('{"format": 99, "novelty": true}')
     with pytest.raises(burnish.InputError, match="Upgrade"):
         burnish.resume(tmp_path)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 from burnish.state.endpoint import Endpoint
 from burnish.state.setup import Role
@@ -74,6 +74,12 @@ class Reply(Value):
     outcome: Literal["complete", "cut off", "refused"] = "complete"
     """For a refusal, a content filter or a context overflow, `text` gives the cause."""
     usage: Usage = Usage()
+
+    @field_validator("text", mode="before")
+    @classmethod
+    def _storable(cls, text: str) -> str:
+        """A reply can be cut off in the middle of an emoji, and no store takes half of one."""
+        return text.encode(errors="ignore").decode()
 
 
 def size_of(text: str) -> int:

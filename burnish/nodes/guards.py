@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from burnish.nodes.answer_format import answer_wrapper
 from burnish.nodes.purse import prompt_tokens
+from burnish.nodes.question import question_suits
 from burnish.state.candidate import Candidate
 from burnish.state.example import Example, input_key
 from burnish.state.prompt import Layout, Prompt
@@ -41,6 +42,8 @@ def admit(
     admitted = []
     for draft in drafts:
         prompt = with_kept_passages(state, draft.prompt)
+        if prompt.question and (not question_suits(prompt) or objection(state, prompt)):
+            prompt = with_kept_passages(state, draft.prompt.but(question=""))
         if not (candidate := known.get(prompt.text)):
             fault = objection(state, prompt)
             candidate = Candidate(

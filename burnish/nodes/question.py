@@ -10,20 +10,37 @@ from burnish.state.template import slots
 LONGEST_QUESTION = 100
 MOST_TOKENS_REPEATED = 800
 
-# As in "the following text" and "the text below", but not "the following day" or "below average".
-_POINTS_AHEAD = re.compile(
-    r"(?<=\bthe )following(?! (morning|day|week|month|quarter|year))"
-    r"|(?<!\bor )(?<!\band )\bbelow(?=[.,:;?!]|$| (and|as|for|in|into|is|to|with)\b)",
-    re.I,
-)
+_POINTS_AHEAD = re.compile(r"\b(following|follows|below)\b|:\Z", re.I)
+_ONLY_A_PERSONA = re.compile(r"You are [^.?!\n]*\.?")
+_CAPTION = r"[\w ]++:\s*+"
+_INPUT = r"\{\w+\}|<(\w+)>\s*+\{\w+\}\s*+</\1>|(```|\"\"\")\s*+\{\w+\}\s*+\2"
+_ONLY_INPUTS = re.compile(rf"(?:(?:{_CAPTION})?(?:{_INPUT})\s*+)++(?:(?<=\n){_CAPTION})?")
 
 
 def question_last(prompt: Prompt) -> Prompt:
     """The prompt with its question after each input, or with none if that would not suit it."""
-    frame = prompt.frame
-    question = prompt.question or _POINTS_AHEAD.sub("above", prompt.instruction)
-    tokens = size_of(" ".join([question, *prompt.rules])) / BYTES_A_TOKEN
-    is_short = tokens <= LONGEST_QUESTION and tokens * len(prompt.examples) <= MOST_TOKENS_REPEATED
-    # Text of the user's own around the input is repeated already, and may well be the question.
-    has_room = frame.query_is_bare and slots(frame.query)
-    return prompt.but(question=question if is_short and has_room else "")
+    asking = prompt.but(question=prompt.question or _question(prompt))
+    return asking if question_suits(asking) else prompt.but(question="")
+
+
+def question_suits(prompt: Prompt) -> bool:
+    frame, query = prompt.frame, prompt.frame.query.strip()
+    tokens = size_of(" ".join([prompt.question, *prompt.rules])) / BYTES_A_TOKEN
+    return (
+        tokens <= LONGEST_QUESTION
+        and tokens * len(prompt.examples) <= MOST_TOKENS_REPEATED
+        # Other text around the input is repeated already, and may well be the question.
+        and bool(_ONLY_INPUTS.fullmatch(query))
+        and not (slots(frame.before) and slots(frame.after))
+        and all(set(each.inputs) == set(slots(query)) for each in prompt.examples)
+    )
+
+
+def _question(prompt: Prompt) -> str:
+    """One that differs from the instruction leaves that in front, where "the text below" holds."""
+    instruction = prompt.instruction.strip()
+    if _ONLY_A_PERSONA.fullmatch(instruction):
+        return ""
+    if _POINTS_AHEAD.search(instruction) and not slots(prompt.frame.before):
+        return "Reminder: " + re.sub(r":\Z", ".", instruction)
+    return prompt.instruction

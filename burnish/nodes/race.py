@@ -66,7 +66,7 @@ def _course(state: Search, field: Sequence[Candidate]) -> list[int]:
 
 
 def _extra_time(state: Search, field: Sequence[Candidate]) -> list[int]:
-    """Rows to settle a close race on. The leader has not met them, so no critic has seen them."""
+    """Rows to settle a close race on. Those that the leader has met may have taught its rivals."""
     size = state.setup.dev_size
     unmet = [row for row in state.rows_open_to(*field)[size:] if row not in state.best.marks]
     return [] if state.recipe.dev_size else unmet[:size]

@@ -104,8 +104,9 @@ def _edited(state: Search, prompt: Prompt, text: str) -> Prompt:
         return showing(state, prompt, rows, prompt.layout)
     template = parse_slots(text)
     if template is None:
-        edited = prompt.but(instruction=text, question="")
-        return question_last(edited) if prompt.question else edited
+        edited = prompt.but(instruction=text)
+        asks_instruction = prompt.question and prompt == question_last(prompt.but(question=""))
+        return question_last(edited.but(question="")) if asks_instruction else edited
     if unknown := [name for name in slots(template) if name not in prompt.variables]:
         known = ", ".join(f"{{{name}}}" for name in prompt.variables)
         raise InputError(f"The prompt has no variable {{{unknown[0]}}}. Its variables: {known}.")

@@ -8,11 +8,13 @@ from burnish.state.errors import InputError
 
 
 def relative_has_tested(folder: RunFolder) -> bool:
-    """Whether another run of its family has finished. One that was moved away cannot be asked."""
+    """Whether another run of its family has finished. One that is out of reach has not."""
     family = [folder.path.resolve()]
     for member in family:
-        with suppress(InputError):
+        with suppress(InputError, OSError):
+            if member != family[0] and (member / RESULT).exists():
+                return True
             manifest = RunFolder(member).manifest
             linked = [Path(at) for at in (manifest.parent, *manifest.forks) if at]
             family.extend(path for path in linked if path not in family)
-    return any((member / RESULT).exists() for member in family[1:])
+    return False

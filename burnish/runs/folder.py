@@ -18,7 +18,7 @@ from burnish.state.task import Task
 from burnish.state.usage import Limits
 from burnish.state.value import Value
 
-FORMAT = 1
+FORMAT = 2
 RUNS = Path("burnish-runs")
 CHECKPOINTS, JOURNAL = "checkpoints.sqlite", "journal.sqlite"
 MANIFEST, RESULT, PROMPT, REPORT = "run.json", "result.json", "prompt.json", "report.html"

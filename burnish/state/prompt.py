@@ -18,6 +18,7 @@ Layout = Literal["turns", "inline"]
 CUE = "Answer:"
 _SPEAKERS: tuple[Literal["user", "assistant"], ...] = ("user", "assistant")
 _JUST_A_SLOT = re.compile(r"([\w ]+: *)?\{\w+\} *")
+_LIST_ITEM = re.compile(r"[-*+•] +\w")
 _CLOSING_CUE = re.compile(r"\n[^\n{]+: *\Z")
 _CAPTION = re.compile(r"(\S+ ){0,2}\S+:|#+( \S+){1,3}|</?\w+>|\W*\w*")
 
@@ -122,7 +123,7 @@ class Prompt(Value):
     @property
     def without_inputs(self) -> str:
         """The prompt as plain text, for a call that lays out several inputs of its own."""
-        messages = self.but(layout="inline", question="").messages
+        messages = self.but(layout="inline").messages
         lines = [line for each in messages for line in each.content.split("\n")]
         names = {name: f"the {caption(name).lower()}" for name in self.variables}
         spoken = [line for line in lines if not _JUST_A_SLOT.fullmatch(line)]
@@ -203,10 +204,17 @@ def plain_spans(template: str) -> list[tuple[int, int]]:
     """Runs of whole lines with no variable, less the captions and tags that belong to one."""
     lines = list(re.finditer(r".+", template))
     bound = [bool(slots(line[0])) for line in lines]
-    near = [any(bound[max(0, at - 1) : at + 2]) for at in range(len(lines))]
+    neighbours = list(zip([False, *bound], [*bound[1:], False], strict=False))
     free = [
-        not bound[at] and not (near[at] and _CAPTION.fullmatch(line[0].strip()))
+        not bound[at] and not _is_caption(line[0].strip(), *neighbours[at])
         for at, line in enumerate(lines)
     ]
     runs = [list(run) for _, run in groupby(range(len(lines)), free.__getitem__)]
     return [(lines[run[0]].start(), lines[run[-1]].end()) for run in runs if free[run[0]]]
+
+
+def _is_caption(line: str, after_variable: bool, before_variable: bool) -> bool:
+    """The end of a list, or of a tag that opened earlier, belongs to the text above it."""
+    ends_something = _LIST_ITEM.match(line) or line.startswith("</")
+    is_near = after_variable or (before_variable and not ends_something)
+    return is_near and bool(_CAPTION.fullmatch(line))
