@@ -25,7 +25,7 @@ def test_the_app_answers_with_its_new_prompt(world, tmp_path):
 
 
 def test_the_review_script_passes_decisions_on(world, tmp_path):
-    printed = run("review.py", world, tmp_path, "what?\nr\nToo long.\n" + "a\n" * 50)
+    printed = run("review.py", world, tmp_path, "what?\na\nr\nToo long.\n" + "a\n" * 50)
     assert "Proposed finalist" in printed and "held-out examples" in printed
     [folder] = (tmp_path / "burnish-runs").iterdir()
     assert burnish.inspect(folder).state.objections == ["Too long."]

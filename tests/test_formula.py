@@ -92,6 +92,24 @@ def test_examples_are_adopted_when_they_help_and_own_features_compete(serve, opt
     assert len(result.prompt.examples) == 1
 
 
+@pytest.mark.parametrize(
+    ("written", "base"),
+    [
+        ("Where does the ticket belong?", "Where does the ticket belong?"),
+        ("Which city is the capital of France?", "Which queue?"),
+    ],
+)
+def test_a_base_question_that_is_off_topic_gives_way_to_the_users(serve, optimize, written, base):
+    class Writer(World):
+        def instruction(self, request, rng):
+            return written
+
+    settings = {"dev_size": 2, "test_size": 2, "skip": "shots"}
+    keys = {"recipe": "formula", "prompt": "Which queue?\n\n{ticket}", "settings": settings}
+
+    assert optimize(serve(Writer()), rows=30, **keys).formula.texts.base == base
+
+
 def test_auto_lists_the_answers_when_replies_are_illegal_for_a_third_of_the_calls(serve, optimize):
     keys = {"prompt": "Which queue should take this?\n\n{ticket}"}
     result = optimize(serve(Unlisted()), **keys)

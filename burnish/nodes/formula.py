@@ -1,5 +1,6 @@
 """Prompt formulas: sequential forward selection over binary features."""
 
+import re
 from collections.abc import Collection
 
 from burnish.nodes.guards import Draft, admit, reworded
@@ -124,12 +125,20 @@ def _texts(state: Search, lab: Lab) -> FormulaTexts:
         )
         usable = reply.usable() if (reply := lab.ask(ask)) else {}
         written = {name: reworded(seed, text).instruction for name, text in usable.items()}
+        # Features are scored, but every formula stands on the base, so it must be about the task.
+        task = " ".join([setup.description, seed.without_inputs])
+        if not _stems(written.get("base", "")) & _stems(task):
+            written.pop("base", None)
     plain = {
         "base": seed.instruction or setup.description,
         "answers": wording.allowable_answers(setup.labels) if setup.labels else "",
         "format": wording.plain_format(setup.metric),
     }
     return FormulaTexts.model_validate(plain | written | given)
+
+
+def _stems(text: str) -> set[str]:
+    return set(re.findall(r"\b\w{5}", text.casefold())) - {"which", "there", "these", "their"}
 
 
 def _left_out(state: Search, texts: FormulaTexts) -> dict[str, str]:
