@@ -10,7 +10,7 @@ APPROVE = Command(resume={"action": "approve"})
 
 
 def task_for(world, **keys):
-    rows = [{"ticket": ticket, "queue": queue} for ticket, queue in world.rows(200)]
+    rows = world.examples()
     return {"prompt": PROMPT, "examples": rows, "answer": "queue", "max_calls": 120} | keys
 
 

@@ -17,10 +17,6 @@ def target_calls(world):
     return [body["messages"] for body in world.requests if body["model"] == "target"]
 
 
-def rows_of(world, count):
-    return [{"ticket": ticket, "queue": queue} for ticket, queue in world.rows(count)]
-
-
 def test_a_default_run_finds_a_real_gain_within_its_printed_cap(world, optimize, capsys):
     result = optimize(world, progress=True)
 
@@ -105,7 +101,7 @@ def test_five_rows_are_too_few_to_measure(world, optimize):
 
 
 def test_a_test_set_of_ones_own_is_used_whole(world, tmp_path):
-    rows = rows_of(world, 85)
+    rows = world.examples(85)
     result = burnish.optimize(
         prompt=SEED_PROMPT, examples=rows[:5], test_data=rows[5:], run=tmp_path / "run", **MODELS
     )

@@ -118,7 +118,7 @@ def test_no_call_is_sent_before_its_reservation_is_stored(serve):
 
     store, early = SlowStore(), []
     world = serve(World(fault=lambda number, _: early.append(number > store.accounted)))
-    rows = [{"ticket": ticket, "queue": queue} for ticket, queue in world.rows(200)]
+    rows = world.examples()
 
     burnish.build_graph(**MODELS, store=store).invoke({"prompt": "Which queue?", "examples": rows})
 
@@ -136,7 +136,7 @@ def test_a_store_that_fails_stops_the_run_with_no_call_unaccounted(serve):
             return super().batch(ops)
 
     world = serve(World())
-    rows = [{"ticket": ticket, "queue": queue} for ticket, queue in world.rows(200)]
+    rows = world.examples()
     graph = burnish.build_graph(**MODELS, store=FullStore())
 
     with pytest.raises(OSError, match="No space left"):

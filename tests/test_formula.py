@@ -26,6 +26,7 @@ SIGNS = {
     "inline": "In this case",
     "calm": "Take your time",
 }
+TINY = {"dev_size": 2, "test_size": 2, "skip": "shots"}
 SMALL = {"dev_size": 60, "test_size": 30}
 
 
@@ -104,8 +105,7 @@ def test_a_base_question_that_is_off_topic_gives_way_to_the_users(serve, optimiz
         def instruction(self, request, rng):
             return written
 
-    settings = {"dev_size": 2, "test_size": 2, "skip": "shots"}
-    keys = {"recipe": "formula", "prompt": "Which queue?\n\n{ticket}", "settings": settings}
+    keys = {"recipe": "formula", "prompt": "Which queue?\n\n{ticket}", "settings": TINY}
 
     assert optimize(serve(Writer()), rows=30, **keys).formula.texts.base == base
 
@@ -137,7 +137,7 @@ def test_all_64_formulas_differ_and_read_as_sentences(world, tmp_path, inputs):
         answer="queue",
         formula=TEXTS,
         recipe="formula",
-        settings={"dev_size": 2, "test_size": 2, "skip": "shots"},
+        settings=TINY,
         run=tmp_path / "run",
         **MODELS,
     )
@@ -180,8 +180,7 @@ def test_texts_that_would_not_read_as_a_sentence_are_not_used(serve, optimize):
         is_optimizer = body["model"] == "optimizer"
         return is_optimizer and (200, completion(body, json.dumps(texts), 1, 1), {})
 
-    settings = {"dev_size": 2, "test_size": 2, "skip": "shots"}
-    study = optimize(serve(World(fault=terse)), recipe="formula", settings=settings).formula
+    study = optimize(serve(World(fault=terse)), recipe="formula", settings=TINY).formula
 
     assert list(study.left_out) == ["action", "competencies"]
     assert study.texts.format == "Give only the answer, with no explanation."

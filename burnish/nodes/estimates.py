@@ -16,7 +16,7 @@ from burnish.state.setup import AnswerSource, Role
 from burnish.state.usage import Usage
 
 FEW_EXAMPLES, MANY_EXAMPLES = 4, 24
-# Long rows seldom repay a large set, so past this many tokens the plan makes do with half of it.
+# Long rows seldom repay a large set, so the plan cuts it to this many tokens, or at most by half.
 TOKENS_OF_EXAMPLES = 1000
 # Tokens: guesses for the plan, which measurements replace as the run goes.
 _LABEL_REPLY, _FREE_REPLY, _TYPED_REPLY, _THOUGHT = 4, 120, 250, 800

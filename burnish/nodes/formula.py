@@ -12,7 +12,6 @@ from burnish.state.candidate import Candidate
 from burnish.state.formula import FEATURES, FeatureTrial, FormulaTexts, SelectionStep
 from burnish.state.prompt import Prompt
 from burnish.state.search import Search, Update
-from burnish.state.template import slots
 
 ILLEGAL_SHARE = 0.1
 FORMAT_FEATURES = ("answers", "format")
@@ -143,7 +142,7 @@ def _stems(text: str) -> set[str]:
 
 def _left_out(state: Search, texts: FormulaTexts) -> dict[str, str]:
     frame = state.seed.prompt.frame
-    can_lay_out = frame.query_is_bare and set(slots(frame.query)) == set(state.setup.inputs)
+    can_lay_out = frame.query_is_bare and frame.inputs == set(state.setup.inputs)
     reasons = {
         "action": not texts.action and "the optimizer model wrote no usable text for it",
         "competencies": not texts.competencies

@@ -24,15 +24,15 @@ def question_last(prompt: Prompt) -> Prompt:
 
 
 def question_suits(prompt: Prompt) -> bool:
-    frame, query = prompt.frame, prompt.frame.query.strip()
+    frame, inputs = prompt.frame, prompt.frame.inputs
     tokens = size_of(" ".join([prompt.question, *prompt.rules])) / BYTES_A_TOKEN
     return (
         tokens <= LONGEST_QUESTION
         and tokens * len(prompt.examples) <= MOST_TOKENS_REPEATED
         # Other text around the input is repeated already, and may well be the question.
-        and bool(_ONLY_INPUTS.fullmatch(query))
+        and bool(_ONLY_INPUTS.fullmatch(frame.query.strip()))
         and not (slots(frame.before) and slots(frame.after))
-        and all(set(each.inputs) == set(slots(query)) for each in prompt.examples)
+        and all(set(each.inputs) == inputs for each in prompt.examples)
     )
 
 

@@ -49,6 +49,11 @@ class Frame(Value):
         return self.later[last_user_turn(self.later)].content
 
     @property
+    def inputs(self) -> set[str]:
+        """The variables of the query."""
+        return set(slots(self.query))
+
+    @property
     def query_is_bare(self) -> bool:
         """Whether it holds only variables and their captions, so that nothing is lost with it."""
         lines = [line.strip() for line in self.query.split("\n")]
@@ -109,7 +114,7 @@ class Prompt(Value):
         if not self.examples:
             return self.frame.around(self._prose())
         # Turns would mislead where the real input does not come in the last user message.
-        in_turns = self.layout == "turns" and slots(self.frame.query)
+        in_turns = self.layout == "turns" and self.frame.inputs
         return self._with_turns() if in_turns else self._with_inline_examples()
 
     @property
@@ -163,10 +168,10 @@ class Prompt(Value):
 
     def _solved(self) -> list[tuple[str, str]]:
         """Each example's question, put as the real one will be, and its reply."""
-        query = self.frame.query
+        query, inputs = self.frame.query, self.frame.inputs
         pairs = []
         for example in self.examples:
-            fits = set(slots(query)) == set(example.inputs)
+            fits = inputs == set(example.inputs)
             reply = example.answer.join(self.wrapper)
             if example.reasoning:
                 reply = f"{example.reasoning}\n{'' if any(self.wrapper) else CUE + ' '}{reply}"
