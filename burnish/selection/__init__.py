@@ -1,0 +1,1 @@
+"""Selectors, the objective and statistics. Nothing here uses LangGraph or a model."""

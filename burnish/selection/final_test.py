@@ -1,0 +1,150 @@
+"""The final test of the finalist against the baseline: when to look, stop and say what."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from burnish.selection.aggregate import class_of
+from burnish.selection.lost_classes import found_classes, lost_classes
+from burnish.selection.statistics import SIGNIFICANCE, Comparison, compare, examples_for_margin
+from burnish.state.example import Example, Grade
+
+EARLY_LOOKS = (40, 100, 250)
+EARLY_ALPHA = 0.003
+"""The error rate that each early look spends. The last look has the rest of the 5%."""
+CHEAPER_RATIO = 0.9
+"""A finalist counts as cheaper at this share of the baseline's cost, or less."""
+DEARER_P_VALUE = 0.075
+"""An unproven finalist that costs more is returned only at this p-value, or less."""
+
+_MOST_CLASSES_TO_NAME = 3
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    verdict: Literal["improved", "unproven", "unchanged", "cheaper"]
+    comparison: Comparison
+    """Its interval and p-value are adjusted for the looks."""
+    recommendation: Literal["ship", "keep", "test_more"]
+    examples_needed: int | None = None
+    """About how many test rows would decide, when the recommendation is `test_more`."""
+    reason: str = ""
+    """One sentence, when a rule overrode the scores."""
+
+    @property
+    def returns_finalist(self) -> bool:
+        return self.verdict != "unchanged"
+
+
+def stage_sizes(rows: int) -> list[int]:
+    """How many rows have been scored at each look. A look that would save little is left out."""
+    return [size for size in EARLY_LOOKS if 1.5 * size <= rows] + [rows]
+
+
+def is_settled(
+    metric: str,
+    rows: Sequence[Example],
+    before: Sequence[Grade],
+    after: Sequence[Grade],
+    planned: int,
+    *,
+    classes: bool = False,
+    unscored: Sequence[Example] | None = None,
+) -> bool:
+    """Whether the test can stop here. Ask only at the end of a stage.
+
+    With `classes`, a gain stops the test only when no class can still turn out lost. That
+    takes `unscored`, the test rows yet to come.
+    """
+    if len(rows) >= planned:
+        return True
+    low, high = compare(metric, rows, before, after, alpha=EARLY_ALPHA).interval
+    if high < 0:
+        return True
+    if not classes:
+        return low > 0
+    if low <= 0 or unscored is None:
+        return False
+    at_risk = {*found_classes(rows, before), *(class_of(row.answer) for row in unscored)}
+    return at_risk.issubset(found_classes(rows, after))
+
+
+def conclude(
+    metric: str,
+    rows: Sequence[Example],
+    before: Sequence[Grade],
+    after: Sequence[Grade],
+    *,
+    planned: int,
+    cost_ratio: float,
+    goal: Literal["accuracy", "cost"],
+    margin: float,
+    classes: bool,
+) -> Conclusion:
+    """The verdict on the rows that were scored, of the `planned` rows that might have been."""
+    comparison, alpha = _adjusted_comparison(metric, rows, before, after, planned)
+    low, high = comparison.interval
+    is_cheaper = cost_ratio <= CHEAPER_RATIO
+
+    if classes and (lost := lost_classes(rows, before, after)):
+        return Conclusion("unchanged", comparison, "keep", reason=_lost_reason(lost))
+    if goal == "cost" and cost_ratio > 1:
+        reason = "The goal is a lower cost, and the finalist costs more than the starting prompt."
+        return Conclusion("unchanged", comparison, "keep", reason=reason)
+    if low > 0:
+        return Conclusion("improved", comparison, "ship")
+    if is_cheaper and low > -margin:
+        return Conclusion("cheaper", comparison, "ship")
+    if is_cheaper and (goal == "cost" or comparison.gain == 0):
+        needed = examples_for_margin(metric, rows, before, after, margin, alpha=alpha)
+        if needed is None:
+            return Conclusion("unchanged", comparison, "keep")
+        if goal == "cost" and high >= 0:
+            return Conclusion("unproven", comparison, "test_more", needed)
+        return Conclusion("unchanged", comparison, "test_more", needed)
+    if comparison.gain <= 0:
+        return Conclusion("unchanged", comparison, "keep")
+    if cost_ratio > 1 and comparison.p_value > DEARER_P_VALUE:
+        reason = "The finalist scored higher, but it costs more and its lead could well be chance."
+        return Conclusion("unchanged", comparison, "test_more", comparison.examples_needed, reason)
+    return Conclusion("unproven", comparison, "test_more", comparison.examples_needed)
+
+
+def compare_verdict(
+    comparison: Comparison, margin: float
+) -> Literal["better", "worse", "equivalent", "unclear"]:
+    """What the interval shows of the second prompt. A proven difference is named, however small."""
+    low, high = comparison.interval
+    if low > 0:
+        return "better"
+    if high < 0:
+        return "worse"
+    if -margin < low and high < margin:
+        return "equivalent"
+    return "unclear"
+
+
+def _adjusted_comparison(
+    metric: str,
+    rows: Sequence[Example],
+    before: Sequence[Grade],
+    after: Sequence[Grade],
+    planned: int,
+) -> tuple[Comparison, float]:
+    """The comparison at the error rate of the look that ended the test, and that rate."""
+    early_looks = stage_sizes(planned)[:-1]
+    if early_looks and len(rows) <= early_looks[-1]:
+        comparison = compare(metric, rows, before, after, alpha=EARLY_ALPHA)
+        low, high = comparison.interval
+        if low > 0 or high < 0:
+            return comparison, EARLY_ALPHA
+    # A test that the budget cut short has had its last look too.
+    alpha = SIGNIFICANCE - EARLY_ALPHA * len(early_looks)
+    return compare(metric, rows, before, after, alpha=alpha), alpha
+
+
+def _lost_reason(lost: Sequence[str]) -> str:
+    names = ", ".join(f'"{label}"' for label in lost[:_MOST_CLASSES_TO_NAME])
+    if len(lost) > _MOST_CLASSES_TO_NAME:
+        names += f" and {len(lost) - _MOST_CLASSES_TO_NAME} more"
+    return f"The finalist has stopped finding {names}, which the starting prompt found."
