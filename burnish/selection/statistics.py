@@ -62,8 +62,7 @@ def compare(
     gain = round(new - old, _DIGITS) or 0.0
     changes = [round(change, _DIGITS) for change in row_changes(metric, rows, before, after)]
     largest = _largest_change(metric, rows)
-    moved = [change**2 for change in changes if change]
-    typical = sqrt(fmean(moved)) if moved else largest
+    typical = _typical_change(changes) if any(changes) else largest
 
     p_value = Bootstrap(Counter(changes), -typical).p_value() * SIGNIFICANCE / alpha
     low, high = _gain_interval(changes, typical, alpha)
@@ -142,6 +141,12 @@ def _gain_interval(changes: Sequence[float], unseen: float, alpha: float) -> tup
     gains = Bootstrap(Counter(changes), -unseen)
     losses = Bootstrap(Counter(-change for change in changes), -unseen)
     return gains.lower_bound(alpha), -losses.lower_bound(alpha)
+
+
+def _typical_change(changes: Sequence[float]) -> float:
+    """The size of the changes that make up most of the variance."""
+    squares = [change**2 for change in changes]
+    return sqrt(fmean(squares, weights=squares))
 
 
 def _largest_change(metric: str, rows: Sequence[Example]) -> float:
