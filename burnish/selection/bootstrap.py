@@ -49,7 +49,7 @@ class Bootstrap:
         return (low + high) / 2
 
     def _weights(self, tilt: float) -> np.ndarray:
-        weights = 1 / (1 + tilt * self._deviations)
+        weights: np.ndarray = 1 / (1 + tilt * self._deviations)
         return weights * (self._size / float(self._counts @ weights))
 
     def _mean(self, tilt: float) -> float:
