@@ -50,7 +50,8 @@ class Bootstrap:
 
     def _weights(self, tilt: float) -> np.ndarray:
         weights: np.ndarray = 1 / (1 + tilt * self._deviations)
-        return weights * (self._size / float(self._counts @ weights))
+        weights *= self._size / float(self._counts @ weights)
+        return weights
 
     def _mean(self, tilt: float) -> float:
         return float(self._counts @ (self._weights(tilt) * self._values)) / self._size
