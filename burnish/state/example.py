@@ -1,9 +1,12 @@
 """One row of a task, and how a reply to it was graded."""
 
 from collections.abc import Iterable
+from hashlib import sha256
 
 from burnish.state.template import captioned
 from burnish.state.value import Value
+
+RowId = str
 
 
 class Example(Value):
@@ -30,6 +33,11 @@ class Example(Value):
     def key(self) -> str:
         return input_key(self.inputs.values())
 
+    @property
+    def id(self) -> RowId:
+        """Names the row by its inputs, wherever it stands in its file."""
+        return sha256(self.key.encode(errors="replace")).hexdigest()[:16]
+
 
 def input_key(inputs: Iterable[str]) -> str:
     """Equal for inputs that differ only in letter case or spacing."""
@@ -45,15 +53,3 @@ class Grade(Value):
     """False when the reply holds no answer of the kind that the task allows."""
     reason: str = ""
     """Why the score falls short."""
-
-
-class Mark(Grade):
-    """A grade as the search remembers it."""
-
-    reply: str = ""
-    """The reply, shortened. The journal has it in full."""
-    verbatim: bool = False
-    """Whether the reply is a gold answer to the letter, with no normalization."""
-    cut_off: bool = False
-    refused: bool = False
-    """The provider or the model turned the request down, and `reason` says why."""

@@ -65,11 +65,9 @@ class BaselineScore(Value):
 class FormulaStudy(Value):
     texts: FormulaTexts = FormulaTexts()
     base: int = 0
-    """The candidate to which features are added."""
+    """The candidate that has no feature."""
     current: int = 0
     """The candidate that has the selected features."""
-    inherited: tuple[str, ...] = ()
-    """Features that the base already has, from an earlier visit to this stage."""
     offered: tuple[str, ...] = ()
     left_out: dict[str, str] = {}
     """Each feature that cannot apply, and why."""

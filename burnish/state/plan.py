@@ -40,10 +40,10 @@ class Plan(Value):
             models={role: endpoint.name for role, endpoint in setup.endpoints.items()},
             recipe=setup.recipe_name,
             stages=setup.recipe.order,
-            search_examples=len(state.pool),
-            test_examples=len(state.rows.test),
+            search_examples=setup.pool_size,
+            test_examples=setup.test_size,
             estimate=setup.estimate,
-            cap=setup.budget.cap,
+            cap=setup.cap,
             notes=list(setup.notes),
             run=run,
         )

@@ -1,6 +1,5 @@
 """The events of `stream_mode="custom"` and of `on_progress`."""
 
-from math import inf
 from typing import Self
 
 from burnish.state.search import Search
@@ -15,7 +14,7 @@ class Progress(Value):
     stage: str | None
     candidates: int
     best_score: float | None
-    """The leader's development score."""
+    """The best candidate's development score."""
     usage: Usage
     """Real spending so far, across resumes."""
     cap: Limits
@@ -25,14 +24,13 @@ class Progress(Value):
     @classmethod
     def of(cls, node: str, state: Search, usage: Usage) -> Self:
         setup = state.setup
-        effort = setup.budget.effort
-        expected = effort.but(tokens=min(setup.estimate.tokens, effort.tokens or inf))
+        expected = setup.cap.lowered_to(Limits(tokens=setup.estimate.tokens))
         return cls(
             node=node,
             stage=state.stage,
             candidates=len(state.candidates),
             best_score=state.best.score,
             usage=usage,
-            cap=setup.budget.cap,
+            cap=setup.cap,
             done=1 / max(1, expected.times(usage)),
         )

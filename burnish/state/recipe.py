@@ -1,9 +1,9 @@
-"""Recipes: settings over the same nodes and edges."""
+"""The settings of a search, and the moves that it is made of."""
 
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, field_validator
 
 from burnish.state.value import Value
 
@@ -19,6 +19,26 @@ Stage = Literal[
     "reasoning",
     "framing",
 ]
+Proposer = Literal[
+    "fix_format",
+    "critique",
+    "prune",
+    "mutate",
+    "select_examples",
+    "critique_examples",
+    "reason",
+    "intent",
+    "persona",
+    "formula",
+    "shots",
+]
+
+
+class Move(Value):
+    """One turn of the loop: a component proposes candidates, and they are scored."""
+
+    stage: Stage
+    proposer: Proposer
 
 
 class Recipe(Value):
@@ -27,31 +47,38 @@ class Recipe(Value):
     skip: tuple[Stage, ...] = ()
     """Stages to leave out, for an ablation."""
     scoring: Literal["race", "full", "batch"]
-    """Race candidates, score each on every development row, or ask several questions a call."""
+    """The selector: successive halving, every development row, or several questions a call."""
     repeat: bool = False
-    """Go round the stages again for as long as one of them gains."""
+    """Whether to go round the stages again for as long as one of them gains."""
+    length_price: NonNegativeFloat = 0.01
+    """The gain in score that a race asks for each doubling of a call's cost."""
     max_prompt_tokens: PositiveInt = 4000
     """How many tokens a candidate may add to the starting prompt."""
     test_size: PositiveInt | None = None
-    """Rows for the final comparison. Default: what the data and the budget allow."""
+    """Rows for the final test. Default: what the data and the budget allow."""
     dev_size: PositiveInt | None = None
-    """Rows that candidates are compared on. Default: what the data and the budget allow."""
+    """The most rows that candidates are compared on. Default: what the budget allows."""
     train_size: PositiveInt | None = None
     """Rows that the search may use at all."""
-    block_size: PositiveInt = 8
-    """Rows in one leg of a race."""
+    block_size: PositiveInt = 24
+    """Rows in the first round of a race. Each later round doubles them."""
 
     refine_rounds: NonNegativeInt = 1
-    """Rounds of mutate, score, critique and synthesize."""
+    """Rounds of the `refine` and `instruction` stages."""
     mutate_rounds: NonNegativeInt = 1
     """Mutation calls in a round."""
     style_variations: int = Field(3, ge=1, le=40)
     """Thinking styles, and so mutations, in a call."""
     refine_instruction: bool = True
-    """Whether critique and synthesis follow the mutations."""
+    """Whether critique and synthesis run."""
+    survey_failures: bool = True
+    """Whether a critique scores more rows to find failures, and holds half of them back."""
+    rewrite: bool = False
+    """Whether synthesis rewrites a short prompt whole, in place of making small edits."""
     top_n: PositiveInt = 1
     """How many candidates go on to be critiqued."""
-    mistakes_shown: PositiveInt = 8
+    mistakes_shown: PositiveInt = 24
+    """The most failures that a critique sees."""
     batch_size: PositiveInt = 5
     """Questions that share one scoring call."""
     max_batches: PositiveInt = 1
@@ -60,17 +87,23 @@ class Recipe(Value):
 
     few_shot_count: NonNegativeInt | None = None
     """Examples in the prompt; 0 is zero-shot. Default: several sizes compete."""
+    example_choice: Literal["sets", "mistakes"] = "sets"
+    """Whether several sets of examples compete, or one is drawn from wrong answers."""
     question_last: bool = True
-    """Whether a race's format fixes and small sets of examples ask the question after the input."""
+    """Whether a fix to the answer format is also tried after the input."""
     example_pool: PositiveInt = 25
     """Rows searched for wrong answers."""
     sequential_rounds: NonNegativeInt = 1
     synthetic_count: PositiveInt | None = None
-    """Examples that one synthesis writes. Default: `few_shot_count`."""
+    """Examples that one synthesis writes. Default: as many as are shown."""
     generate_reasoning: bool = True
     validate_examples: bool = True
     generate_intent: bool = True
     generate_persona: bool = True
+    bare_base: bool = False
+    """Whether formulas are built on a bare question, in place of the best prompt so far."""
+    balanced_rows: bool = False
+    """Whether each class has the same number of development and test rows."""
     shot_draws: PositiveInt = 5
     """Random draws for each design of the few-shot study."""
 
@@ -85,31 +118,3 @@ class Recipe(Value):
 
     def with_settings(self, settings: Mapping[str, Any]) -> "Recipe":
         return Recipe.parse({**self.model_dump(), **settings})
-
-
-RECIPES: dict[RecipeName, Recipe] = {
-    "auto": Recipe(
-        stages=(
-            "format",
-            "examples",
-            "refine",
-            "examples",
-            "reasoning",
-            "formula",
-            "instruction",
-            "framing",
-            "sequential",
-        ),
-        scoring="race",
-        repeat=True,
-    ),
-    "paper": Recipe(
-        stages=("instruction", "examples", "sequential", "reasoning", "framing"),
-        scoring="batch",
-        refine_rounds=3,
-        mutate_rounds=3,
-        sequential_rounds=3,
-        few_shot_count=5,
-    ),
-    "formula": Recipe(stages=("formula", "shots"), scoring="full"),
-}

@@ -2,22 +2,25 @@
 
 from typing import Any, Literal
 
-from burnish.state.example import Example, Mark
+from burnish.state.example import Example
 from burnish.state.formula import FormulaStudy
 from burnish.state.prompt import Prompt
+from burnish.state.results import RowResult
 from burnish.state.review import Proposal
 from burnish.state.usage import Usage
 from burnish.state.value import Value
 
-Verdict = Literal["improved", "unproven", "unchanged", "unmeasured"]
+Verdict = Literal["improved", "unproven", "unchanged", "unmeasured", "cheaper"]
+Recommendation = Literal["ship", "keep", "test_more"]
+StopReason = Literal["stages done", "no gain", "no failures", "budget"]
 
 
 class Pair(Value):
-    """One test row under the seed and under the finalist."""
+    """One test row under the starting prompt and under the finalist."""
 
     example: Example
-    before: Mark
-    after: Mark
+    before: RowResult
+    after: RowResult
 
 
 class ErrorAnalysis(Value):
@@ -41,12 +44,17 @@ class Measurement(Value):
 class Result(Value):
     status: Literal["finished", "awaiting_review"] = "finished"
     verdict: Verdict | None = None
-    prompt: Prompt
-    """The prompt to use: the finalist or, if the verdict is `unchanged`, the seed."""
-    seed_prompt: Prompt
+    recommendation: Recommendation | None = None
+    reason: str = ""
+    """Why the verdict is not what the scores alone suggest."""
+    returned: dict[str, Prompt]
+    """The prompts to use: the finalist's or, if the verdict is `unchanged`, the starting ones."""
+    baseline: dict[str, Prompt]
+    """The starting prompts."""
     finalist: int = 0
-    """The candidate that was compared with the seed."""
+    """The candidate that was compared with the starting prompt."""
     seed_score: float | None = None
+    """The starting prompt's test score."""
     score: float | None = None
     """The finalist's test score, whichever prompt is returned."""
     gain_interval: tuple[float, float] | None = None
@@ -57,6 +65,11 @@ class Result(Value):
     """Whether this is a fork whose test split an earlier run had already used."""
     examples_needed: int | None = None
     """For `unproven`: about how many test examples would settle a gain of this size."""
+    cost_ratio: float | None = None
+    """The cost of one call with the finalist, over that of one with the starting prompt."""
+    rows_shown: int = 0
+    """How many of the user's rows the returned prompts hold as examples."""
+    stop_reason: StopReason | None = None
     usage: Usage = Usage()
     before: Measurement | None = None
     after: Measurement | None = None
@@ -68,8 +81,28 @@ class Result(Value):
     """The run folder, if there is one."""
 
     @property
-    def messages(self) -> list[dict[str, str]]:
-        return [message.model_dump() for message in self.prompt.messages]
+    def prompt(self) -> Prompt:
+        """The prompt to use or, of several, the first."""
+        return next(iter(self.returned.values()))
+
+    @property
+    def seed_prompt(self) -> Prompt:
+        """The starting prompt or, of several, the first."""
+        return next(iter(self.baseline.values()))
+
+    @property
+    def prompts(self) -> dict[str, Any]:
+        """Each prompt to use by its name, as the type that came in."""
+        return {name: prompt.to_source() for name, prompt in self.returned.items()}
+
+    @property
+    def sources(self) -> dict[str, Any]:
+        """The same as plain data: text, or a list of messages."""
+        return {name: prompt.source_json() for name, prompt in self.returned.items()}
+
+    @property
+    def messages(self) -> list[dict[str, Any]]:
+        return [message.as_dict() for message in self.prompt.messages]
 
     @property
     def summary(self) -> str:
@@ -84,13 +117,15 @@ class Result(Value):
         )
         if self.verdict == "improved":
             return f"The new prompt is better: it scored {scores}."
+        if self.verdict == "cheaper":
+            return f"The new prompt is cheaper, and as good: it scored {scores}."
         if self.verdict == "unproven":
             return (
                 f"The new prompt scored {scores}, which could be chance; "
                 f"about {self.examples_needed:,} test examples would tell."
             )
         if self.finalist:
-            return f"Keep the starting prompt: the best candidate scored {scores}."
+            return f"Keep the starting prompt: the best candidate scored {scores}. {self.reason}".strip()
         return (
             f"Keep the starting prompt: no candidate beat it, and it scored {self.score:.0%} "
             f"on {self.test_examples} held-out examples."
@@ -98,5 +133,5 @@ class Result(Value):
 
     def as_json(self) -> dict[str, Any]:
         """The object that `--json` prints."""
-        keys = self.model_dump(mode="json", exclude={"prompt", "seed_prompt", "pairs"})
-        return keys | {"messages": self.messages, "summary": self.summary}
+        keys = self.model_dump(mode="json", exclude={"returned", "baseline", "pairs"})
+        return keys | {"prompts": self.sources, "messages": self.messages, "summary": self.summary}

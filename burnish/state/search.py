@@ -1,53 +1,76 @@
-"""The graph's state: what decides the next step."""
+"""The graph's state: what decides the next step. Rows and results are in the store."""
 
+from collections.abc import Iterator
 from random import Random
 from typing import Annotated, Any
 
-from burnish.state.candidate import Candidate
-from burnish.state.example import Example
+from burnish.state.candidate import Candidate, CandidateId
+from burnish.state.example import RowId
 from burnish.state.formula import FormulaStudy
-from burnish.state.recipe import Recipe, Stage
-from burnish.state.result import Result
-from burnish.state.setup import Rows, Setup
+from burnish.state.recipe import Move, Recipe, Stage
+from burnish.state.result import Result, StopReason
+from burnish.state.setup import Setup
 from burnish.state.usage import Usage
 from burnish.state.value import Value, built_once
 
 Update = dict[str, Any]
 
 
+class Cause(Value):
+    """Why a group of rows failed."""
+
+    text: str
+    prompt: str = ""
+    """The name of the prompt that is at fault."""
+    rows: tuple[RowId, ...] = ()
+
+
 class Feedback(Value):
     """A critique that waits for its synthesis."""
 
-    parent: int
-    text: str
-    mistakes: tuple[int, ...] = ()
-    """The rows that the critic was shown."""
+    parent: CandidateId
+    causes: tuple[Cause, ...]
+    rows: tuple[RowId, ...] = ()
+    """Every row that the critic was shown."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(cause.text for cause in self.causes)
 
 
 class Search(Value):
     setup: Setup
-    rows: Annotated[Rows, built_once(Rows, remembered=4)]
+    pool: str
+    """The key of the search's rows in the store."""
+    results: list[str] = []
+    """The keys of the results in the store: one for each step that scored something."""
     candidates: list[Annotated[Candidate, built_once(Candidate, remembered=128)]]
+    best_id: CandidateId = 0
     node: str = "prepare"
-    """The node that ran last."""
-    leader: int = 0
-    """The best candidate so far."""
-    stage: Stage | None = None
-    """None before the first stage and after the last."""
+    """The node that ran last. It is a caption for the timeline, and decides nothing."""
+
+    agenda: list[Move] = []
+    """The moves that are left in this pass over the recipe's stages."""
+    move: Move | None = None
+    """The move under way. None before the first and after the last."""
+    again: bool = False
+    """Whether that move is to be made once more."""
     moves: int = 0
-    """How many stages have been entered."""
-    last_gain: int = 0
-    """The move in which the leader last changed."""
-    round: int = 0
-    """Rounds finished within the stage."""
+    """How many moves have been made."""
+    gained: bool = False
+    """Whether this pass over the stages has found a better candidate."""
+    stop_reason: StopReason | None = None
+    """Why the search ended, once it has."""
+
     feedback: list[Feedback] = []
+    study: FormulaStudy | None = None
     objections: list[str] = []
     """Reviewers' reasons for rejecting a proposal."""
-    sent_back: bool = False
-    """Whether the last review ended in a rejection."""
     problem: str = ""
     """Why the reviewer's last edit was not taken."""
-    study: FormulaStudy | None = None
+    final_edit: CandidateId | None = None
+    """The reviewer's edit of the finalist, while it is being scored."""
+
     spent: Usage = Usage()
     """The distinct requests so far, replays included, so that faults cannot change the path."""
     skipped: dict[str, int] = {}
@@ -60,44 +83,33 @@ class Search(Value):
         return self.setup.recipe
 
     @property
-    def pool(self) -> tuple[Example, ...]:
-        return self.rows.pool
+    def stage(self) -> Stage | None:
+        return self.move.stage if self.move else None
 
     @property
-    def seed(self) -> Candidate:
+    def baseline(self) -> Candidate:
         return self.candidates[0]
 
     @property
     def best(self) -> Candidate:
-        return self.candidates[self.leader]
+        return self.candidates[self.best_id]
 
     @property
     def pending(self) -> list[Candidate]:
         return [candidate for candidate in self.candidates if candidate.pending]
 
-    @property
-    def formula_study(self) -> FormulaStudy:
-        return self.study or FormulaStudy()
-
-    @property
-    def lap(self) -> int:
-        """How many times the search has already been through all of its stages."""
-        return max(0, self.moves - 1) // max(1, len(self.recipe.order))
-
-    @property
-    def dev_rows(self) -> range:
-        return range(min(self.setup.dev_size, len(self.pool)))
-
-    def rows_open_to(self, *candidates: Candidate) -> list[int]:
-        """The pool in order, less the rows that any of these show as examples."""
-        shown = {example.key for each in candidates for example in each.prompt.examples}
-        return [row for row, example in enumerate(self.pool) if example.key not in shown]
+    def ancestors(self, candidate: Candidate) -> Iterator[Candidate]:
+        """Its parent, that one's parent, and so on up to the baseline."""
+        while candidate.parent is not None:
+            candidate = self.candidates[candidate.parent]
+            yield candidate
 
     def rng(self, purpose: str) -> Random:
         """A generator that is the same whenever this step is replayed."""
-        return Random(f"{self.setup.seed} {purpose} {self.moves} {self.round}")
+        return Random(f"{self.setup.seed} {purpose} {self.moves}")
 
     def with_changed(self, *changed: Candidate) -> list[Candidate]:
+        """The list of candidates, with these replacing or following the others."""
         by_id = {candidate.id: candidate for candidate in (*self.candidates, *changed)}
         return list(by_id.values())
 

@@ -3,20 +3,31 @@
 from typing import Literal
 
 from burnish.state.endpoint import Endpoint, require_prices
-from burnish.state.example import Example
 from burnish.state.formula import FormulaTexts
 from burnish.state.recipe import Recipe, RecipeName
 from burnish.state.task import ReviewMode
-from burnish.state.usage import Budget, Limits, Usage
+from burnish.state.usage import Limits, Usage
 from burnish.state.value import Value
 
 Role = Literal["model", "optimizer", "judge"]
 AnswerSource = Literal["data", "rubric", "model", "synthesis"]
 
 
+class Costs(Value):
+    """The plan's guess at one call of each kind. Measurements replace it as the run goes."""
+
+    row: Usage
+    """One row under the starting prompt, with its judging."""
+    example_tokens: float
+    """What showing one row as an example adds to a call."""
+    optimizer: Usage
+    labelling: Usage = Usage()
+    """Having a model answer one row, where the data has no answers."""
+
+
 class Setup(Value):
     run_id: str
-    """Names the run's journal in the store."""
+    """Names the run's rows, results and journal in the store."""
     description: str
     inputs: dict[str, str]
     """The column behind each variable."""
@@ -26,11 +37,11 @@ class Setup(Value):
     labels: tuple[str, ...] | None
     """Every class, or None for free text."""
     metric: str
+    fields: tuple[str, ...] = ()
+    """The fields of a JSON reply that are graded."""
     rubric: str = ""
     keep: tuple[str, ...] = ()
-    """The user's `keep` passages."""
-    answer_format: tuple[str, ...] = ()
-    """The passages of the starting prompt that say how to answer."""
+    answer_format: str = ""
     formula: FormulaTexts = FormulaTexts()
 
     endpoints: dict[Role, Endpoint]
@@ -39,31 +50,38 @@ class Setup(Value):
     recipe: Recipe
     seed: int
     review: ReviewMode
-    budget: Budget
+    cap: Limits
+    """Real spending never passes this."""
+    own_cap: bool
+    """Whether the user set the cap. Their cap also sets how much the search spends."""
+    costs: Costs
     estimate: Usage
-    seed_row: Usage
-    large_row: Usage
-    optimizer_call: Usage
-    labelling_row: Usage
-    """With the three above, what the plan expects one such call to cost."""
-    extra_test_prompts: int
-    """Formulas that are scored on the test split beside the seed and the finalist."""
+    pool_size: int
     dev_size: int
-    """Candidates are compared on this many rows, from the front of the pool."""
+    """The most rows that candidates are compared on."""
+    test: str
+    """The key of the test rows in the store. Only `verify` reads them."""
+    test_size: int
     test_reused: bool = False
     notes: tuple[str, ...] = ()
+
+    @property
+    def locked(self) -> tuple[str, ...]:
+        """The passages that every candidate keeps word for word."""
+        return tuple(filter(None, (*self.keep, self.answer_format)))
 
     @property
     def shows_examples(self) -> bool:
         return self.recipe.few_shot_count != 0 and self.answers_from != "rubric"
 
+    @property
+    def formula_baselines(self) -> dict[str, list[str]]:
+        """The formulas that are scored on the test rows beside the finalist."""
+        is_formula_study = self.recipe.bare_base and "formula" in self.recipe.order
+        return self.formula.baselines if is_formula_study else {}
+
     def with_cap(self, cap: Limits) -> "Setup":
+        """Replace the default cap, or amend the user's own."""
         require_prices(cap, self.endpoints.values())
-        return self.but(budget=self.budget.raised_to(cap))
-
-
-class Rows(Value):
-    pool: tuple[Example, ...]
-    """Rows for the search. Comparisons take them from the front, lessons from the back."""
-    test: tuple[Example, ...]
-    """Read by `verify` alone."""
+        amended = self.cap.but(**cap.model_dump(exclude_none=True))
+        return self.but(cap=amended if self.own_cap else cap, own_cap=True)

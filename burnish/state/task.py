@@ -45,6 +45,8 @@ class Task(Value):
     """A name for each coded answer."""
     metric: str = "auto"
     """auto, exact, choice, balanced_accuracy, number, contains, f1, set, json or judge."""
+    fields: list[str] = []
+    """The fields of a JSON reply that are graded. Default: those that the answers have."""
     rubric: str = ""
     """What a good reply looks like, for the judge metric."""
     answer_format: str = ""

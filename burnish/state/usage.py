@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from math import ceil, inf
-from typing import Self
 
 from pydantic import NonNegativeFloat
 
@@ -84,6 +83,14 @@ class Limits(Value):
             cost=None if self.cost is None else self.cost * factor,
         )
 
+    def lowered_to(self, other: "Limits") -> "Limits":
+        """The lower of the two limits on each measure."""
+        lowest = {
+            measure: min((each for each in (mine, theirs) if each is not None), default=None)
+            for (measure, mine), (_, theirs) in zip(self, other, strict=True)
+        }
+        return Limits.model_validate(lowest)
+
     def __bool__(self) -> bool:
         return (self.calls, self.tokens, self.cost) != (None, None, None)
 
@@ -91,27 +98,3 @@ class Limits(Value):
         dollars = "${:,.2f}" if self.cost == round(self.cost or 0, 2) else "${:g}"
         forms = [(self.calls, "{:,} calls"), (self.tokens, "{:,} tokens"), (self.cost, dollars)]
         return ", ".join(form.format(limit) for limit, form in forms if limit is not None)
-
-
-class Budget(Value):
-    cap: Limits
-    """Real spending never passes this."""
-    effort: Limits
-    """What the search plans to spend. The gap up to the cap pays for calls lost to faults."""
-    chosen: bool = False
-    """Whether the user set the cap."""
-
-    @classmethod
-    def within(cls, cap: Limits) -> Self:
-        return cls(cap=cap, effort=cap.scaled(0.92), chosen=True)
-
-    def repriced(self, factor: float) -> Self:
-        """The same effort in tokens that are dearer or cheaper than planned, within the cap."""
-        tokens = min((self.effort.tokens or 0) * factor, (self.cap.tokens or 0) * 0.75)
-        return self.but(effort=self.effort.but(tokens=int(tokens)))
-
-    def raised_to(self, cap: Limits) -> "Budget":
-        """A user's cap replaces a default one, and amends an earlier one of their own."""
-        return Budget.within(
-            self.cap.but(**cap.model_dump(exclude_none=True)) if self.chosen else cap
-        )

@@ -1,0 +1,34 @@
+"""The simplest program: one prompt, sent to one model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from langchain_core.language_models import BaseChatModel
+
+from burnish.models.client import Client
+from burnish.models.gateway import Gateway
+from burnish.models.request import Request
+from burnish.models.specs import connect
+from burnish.state.candidate import ONLY_PROMPT, Prompts
+from burnish.state.endpoint import Endpoint
+from burnish.state.example import Example
+from burnish.state.rollout import Rollout
+
+
+@dataclass(frozen=True)
+class SinglePrompt:
+    endpoint: Endpoint
+    model: BaseChatModel | None
+    """The user's own object, if they gave one."""
+    concurrency: int
+
+    def connect(self) -> Client:
+        return connect(self.endpoint, self.model, self.concurrency)
+
+    def run(
+        self, runs: Sequence[tuple[Prompts, Example]], gateway: Gateway
+    ) -> list[Rollout | None]:
+        requests = [
+            Request("model", prompts[ONLY_PROMPT].render(row.inputs)) for prompts, row in runs
+        ]
+        return [reply and reply.as_rollout() for reply in gateway.send(requests)]

@@ -1,0 +1,1 @@
+"""Recipes as data: all that differs between one kind of search and another."""

@@ -1,0 +1,18 @@
+"""The selector that a recipe's `scoring` setting names."""
+
+from burnish.selection.batches import BatchScoring
+from burnish.selection.full_scoring import FullScoring
+from burnish.selection.halving import SuccessiveHalving
+from burnish.selection.selector import Selector
+from burnish.state.recipe import Recipe
+
+
+def selector_for(recipe: Recipe) -> Selector:
+    match recipe.scoring:
+        case "race":
+            return SuccessiveHalving(recipe.block_size, recipe.length_price)
+        case "full":
+            return FullScoring()
+        case "batch":
+            batches = min(recipe.max_batches, recipe.min_correct_batches)
+            return BatchScoring(recipe.batch_size, batches)

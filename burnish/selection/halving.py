@@ -1,0 +1,126 @@
+"""Successive halving: all meet the same rows, and the better half goes on to twice as many."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil, hypot, log2
+from typing import NamedTuple
+
+from burnish.selection.selector import (
+    FEWEST_ROWS,
+    Contest,
+    Entrant,
+    Trial,
+    affordable_trials,
+    cost_of,
+    trials_on,
+)
+from burnish.selection.strata import failures_first, stratum_weights
+from burnish.state.candidate import CandidateId
+from burnish.state.example import RowId
+from burnish.state.results import Results
+from burnish.state.usage import Limits, Usage
+
+MOST_ROWS = 240
+TYPICAL_ROWS = 64
+# In standard errors. Dropping a good challenger costs little, so that takes less evidence.
+BEHIND, AHEAD = 1.0, 2.0
+# A standard error so small that more rows could change nothing that matters.
+PRECISE = 0.02
+# A longer prompt is more to read in review, however few tokens it adds.
+PRICE_OF_ADDING = 0.005
+
+
+class Standing(NamedTuple):
+    entrant: Entrant
+    lead: float
+    """Its estimated gain over the best candidate, less the price of its length."""
+    error: float
+
+
+@dataclass(frozen=True)
+class SuccessiveHalving:
+    first_round: int
+    length_price: float
+    """The gain that is asked for each doubling of a call's cost."""
+    scores_every_proposal = True
+
+    def dev_size(self, rows: int, affordable: float) -> int:
+        return min(rows, MOST_ROWS)
+
+    def typical_cost(self, row: Usage, dev_size: int) -> Usage:
+        return row * min(dev_size, TYPICAL_ROWS)
+
+    def entry_cost(self, contest: Contest, results: Results) -> Usage:
+        rows = failures_first(contest)[:FEWEST_ROWS]
+        return cost_of(trials_on(rows, contest.entrants, results), contest)
+
+    def next_trials(self, contest: Contest, results: Results, affordable: Limits) -> list[Trial]:
+        if not contest.challengers:
+            rows = contest.open_rows[: contest.most_rows]
+            return affordable_trials(rows, [contest.best], contest, results, affordable)
+        running, rows = self._current_round(contest, results)
+        return affordable_trials(rows, [contest.best, *running], contest, results, affordable)
+
+    def best(self, contest: Contest, results: Results) -> CandidateId:
+        running, rows = self._current_round(contest, results)
+        standings = self._standings(running, rows, contest, results)
+        if standings and standings[0].lead > 0:
+            return standings[0].entrant.id
+        return contest.best.id
+
+    def _current_round(
+        self, contest: Contest, results: Results
+    ) -> tuple[Sequence[Entrant], list[RowId]]:
+        """Replay the race up to its first unfinished round, and give who is in it and its rows."""
+        order = failures_first(contest)
+        running: Sequence[Entrant] = contest.challengers
+        size = self.first_round
+        while True:
+            rows = order[:size]
+            if size >= len(order) or trials_on(rows, [contest.best, *running], results):
+                return running, rows
+            standings = self._standings(running, rows, contest, results)
+            hopeful = [each for each in standings if each.lead > -BEHIND * each.error]
+            hopeful = hopeful[: ceil(len(running) / 2)]
+            running = [each.entrant for each in hopeful]
+            if _is_decided(hopeful):
+                return running, rows
+            size *= 2
+
+    def _standings(
+        self, running: Sequence[Entrant], rows: Sequence[RowId], contest: Contest, results: Results
+    ) -> list[Standing]:
+        """The challengers that may win, on the rows that all have met, with the best first."""
+        objective, best = contest.objective, contest.best
+        admitted = [
+            each for each in running if results.of(each.id) and objective.admits(results, each.id)
+        ]
+        shared = set(results.shared(best.id, *(each.id for each in admitted)))
+        met = [row for row in rows if row in shared]
+        if not met:
+            return []
+        weights = stratum_weights(met, contest.known)
+        to_beat = objective.score(results, best.id, met, weights)
+        standings = []
+        for each in admitted:
+            gain = objective.score(results, each.id, met, weights) - to_beat
+            mine, theirs = results.of(each.id), results.of(best.id)
+            changes = [
+                weight * (mine[row].score - theirs[row].score)
+                for row, weight in zip(met, weights, strict=True)
+            ]
+            # One imagined change keeps a tie on few rows from looking certain.
+            error = hypot(1, *changes) / len(met)
+            standings.append(Standing(each, round(gain - self._price(each, best), 9), error))
+        return sorted(standings, key=lambda standing: -standing.lead)
+
+    def _price(self, challenger: Entrant, best: Entrant) -> float:
+        doublings = log2(challenger.call_cost / best.call_cost)
+        return self.length_price * doublings + (PRICE_OF_ADDING if doublings > 0 else 0)
+
+
+def _is_decided(hopeful: Sequence[Standing]) -> bool:
+    if len(hopeful) != 1:
+        return not hopeful
+    [last] = hopeful
+    return last.lead > AHEAD * last.error or last.error <= PRECISE
