@@ -17,7 +17,7 @@ if TYPE_CHECKING:
         write_report,
     )
     from burnish.graphs.main import build_graph
-    from burnish.nodes.context import Context
+    from burnish.runtime.context import Context
     from burnish.state.errors import BurnishError, InputError, ProviderError
     from burnish.state.progress import Progress
     from burnish.state.prompt import Prompt

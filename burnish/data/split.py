@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from burnish.data.dataset import Dataset, Row
-from burnish.state.setup import Rows
+from burnish.state.example import Rows
 
 Indices = NDArray[np.intp]
 

@@ -1,1 +1,1 @@
-"""Wiring: each stage adds its nodes and edges to one flat graph."""
+"""The graph: its wiring and routes, and the entry that is served."""

@@ -10,10 +10,12 @@ from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import ensure_config
 from langgraph.channels import LastValue
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.store.memory import InMemoryStore
 from langgraph.types import Command
 from pydantic import BaseModel
 
 from burnish.data.task_file import make_task
+from burnish.langgraph_private import checkpointer_in, is_in_parent_state, store_in, with_store
 from burnish.state.result import Result
 from burnish.state.task import Task
 
@@ -57,18 +59,21 @@ class BurnishGraph(CompiledStateGraph[Any, Any, Any, Any]):
     ) -> tuple[Any, RunnableConfig]:
         """Lift the step limit, checkpoint before each step, and make the input plain data."""
         config = ensure_config(config)
-        inherited = config["configurable"]
-        checkpointer = self.checkpointer or inherited.get("__pregel_checkpointer")
+        checkpointer = self.checkpointer or checkpointer_in(config)
         if options.get("durability") is None and checkpointer:
             options["durability"] = "sync"
-        if self.store and (runtime := inherited.get("__pregel_runtime")):
+        if self.store:
             # LangGraph would use the parent's store, even where the parent has none.
-            inherited["__pregel_runtime"] = runtime.override(store=self.store)
+            config = with_store(config, self.store)
+        elif not checkpointer and not store_in(config):
+            # Such a run cannot be resumed, so its rows need last only as long as this call.
+            config = with_store(config, InMemoryStore())
         if (keys := _keys_of(input)) is not None:
+            # A subgraph is handed all of its parent's state. Any other unknown key is a mistake.
             keys = {
                 key: each
                 for key, each in keys.items()
-                if key in Task.model_fields or not _in_parent_state(key, inherited)
+                if key in Task.model_fields or not is_in_parent_state(key, config)
             }
             # Every key is written, so that none is left over from the thread's last run.
             input = make_task(keys).model_dump(mode="json")
@@ -80,12 +85,3 @@ def _keys_of(input: Any) -> dict[str, Any] | None:
     if isinstance(input, Mapping | BaseModel):
         return dict(input)
     return vars(input) if is_dataclass(input) and not isinstance(input, Command) else None
-
-
-def _in_parent_state(key: str, inherited: Mapping[str, Any]) -> bool:
-    """A subgraph is handed all of its parent's state. Any other unknown key is a mistake."""
-    try:
-        inherited["__pregel_read"]([key])
-    except KeyError:
-        return False
-    return True

@@ -1,4 +1,4 @@
-"""The whole graph: prepare, score the seed, run the stages, review, verify."""
+"""The graph: one loop of plan, propose, review and score, and then the final test."""
 
 from collections.abc import Callable
 from typing import Any, Literal
@@ -7,33 +7,51 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.store.base import BaseStore
 from langgraph.types import Checkpointer
 
-from burnish.graphs import examples, formula, framing, instruction, reasoning, sequential
+from burnish.graphs.adapter import NodeAdapter
 from burnish.graphs.compiled import BurnishGraph
-from burnish.graphs.wiring import NEXT_STAGE, Wiring
-from burnish.graphs.workshop import Workshop
 from burnish.models.specs import Model
-from burnish.nodes.advance import advance
-from burnish.nodes.calibrate import calibrate
-from burnish.nodes.context import Context
-from burnish.nodes.label import invent, label
-from burnish.nodes.review import review_finalist
-from burnish.nodes.score import score_edit, score_seed
+from burnish.nodes.critique import critique
+from burnish.nodes.critique_examples import critique_examples
+from burnish.nodes.fix_format import fix_format
+from burnish.nodes.formula import formula
+from burnish.nodes.intent import intent
+from burnish.nodes.label import label
+from burnish.nodes.mutate import mutate
+from burnish.nodes.persona import persona
+from burnish.nodes.plan import plan
+from burnish.nodes.prune import prune
+from burnish.nodes.reason import reason
+from burnish.nodes.review import review
+from burnish.nodes.score import score
+from burnish.nodes.select_examples import select_examples
+from burnish.nodes.shots import shots
+from burnish.nodes.synthesize import synthesize
+from burnish.nodes.synthesize_examples import synthesize_examples
+from burnish.nodes.validate import validate
 from burnish.nodes.verify import verify
-from burnish.state.recipe import Stage
+from burnish.runtime.context import Context
+from burnish.runtime.factory import RuntimeFactory
+from burnish.state.recipe import Proposer
 from burnish.state.search import Output, Search
 from burnish.state.task import Task
 
-ENTRIES: dict[Stage | None, str] = {
-    "format": "fill_placeholders",
-    "formula": "fill_placeholders",
-    "shots": "draw_shots",
-    "examples": "select_examples",
-    "instruction": "mutate",
-    "refine": "critique",
-    "sequential": "critique_examples",
-    "reasoning": "reason",
-    "framing": "intent",
-    None: "review_finalist",
+NEXT_NODE = {
+    label: score,
+    score: plan,
+    fix_format: review,
+    critique: synthesize,
+    synthesize: review,
+    prune: review,
+    mutate: review,
+    select_examples: review,
+    critique_examples: synthesize_examples,
+    synthesize_examples: validate,
+    reason: validate,
+    validate: review,
+    intent: review,
+    persona: review,
+    formula: review,
+    shots: review,
 }
 
 
@@ -46,17 +64,17 @@ def build_graph(
     checkpointer: Checkpointer = None,
     store: BaseStore | None = None,
 ) -> BurnishGraph:
-    """The optimizer as a compiled graph. Its input has the task file's keys.
+    """Build the optimizer as a compiled graph. Its input has the task file's keys.
 
-    A call's `context` overrides the models and the metric. The store keeps the reply journal and
-    the spending: without one, they last only as long as this graph does.
+    A call's `context` overrides the models and the metric. The store keeps the rows, the results,
+    the replies and the spending.
     """
     defaults = Context(model=model, optimizer=optimizer, judge=judge, metric=metric)
-    return assemble(Workshop(defaults), checkpointer=checkpointer, store=store)
+    return assemble(NodeAdapter(RuntimeFactory(defaults)), checkpointer=checkpointer, store=store)
 
 
 def assemble(
-    workshop: Workshop,
+    adapter: NodeAdapter,
     *,
     input_schema: type[Task] = Task,
     context_schema: type[Any] = Context,
@@ -64,44 +82,29 @@ def assemble(
     store: BaseStore | None = None,
 ) -> BurnishGraph:
     graph = StateGraph(Search, context_schema, input_schema=input_schema, output_schema=Output)
-    graph.add_node("prepare", workshop.prepare, input_schema=input_schema)  # type: ignore[call-overload]
-    wiring = Wiring(graph, workshop)
-    wiring.add(
-        label=label, invent=invent, calibrate=calibrate, score_seed=score_seed, advance=advance
-    )
-    wiring.chain(START, "prepare")
-    wiring.branch("prepare", route_answers)
-    wiring.chain("label", "calibrate")
-    wiring.chain("invent", "calibrate", "score_seed", NEXT_STAGE)
-    graph.add_conditional_edges(NEXT_STAGE, route_stage, [*ENTRIES.values(), "critique_again"])
+    graph.add_node("prepare", adapter.prepare, input_schema=input_schema)  # type: ignore[call-overload]
+    for component in (*NEXT_NODE, plan, review, verify):
+        graph.add_node(component.__name__, adapter.node(component), input_schema=Search)
 
-    for stage in (formula, examples, instruction, sequential, reasoning, framing):
-        stage.wire(wiring)
-
-    wiring.add(review_finalist=review_finalist, score_edit=score_edit, verify=verify)
-    wiring.branch("review_finalist", route_finalist)
-    wiring.branch("score_edit", route_edit)
-    wiring.chain("verify", END)
+    graph.add_edge(START, "prepare")
+    graph.add_conditional_edges("prepare", route_prepare)
+    graph.add_conditional_edges("plan", route_plan)
+    for component, following in NEXT_NODE.items():
+        graph.add_edge(component.__name__, following.__name__)
+    graph.add_conditional_edges("review", route_review)
+    graph.add_edge("verify", END)
     return BurnishGraph.of(graph.compile(checkpointer, store=store, name="burnish"))
 
 
-def route_answers(state: Search) -> Literal["label", "invent", "calibrate"]:
-    if state.setup.answers_from == "model":
-        return "label"
-    return "invent" if state.setup.answers_from == "synthesis" else "calibrate"
+def route_prepare(state: Search) -> Literal["label", "score"]:
+    return "label" if state.needs_answers else "score"
 
 
-def route_stage(state: Search) -> str:
-    return sequential.route_sequence(state) if state.stage == "sequential" else ENTRIES[state.stage]
+def route_plan(state: Search) -> Literal[Proposer, "review"]:
+    return state.move.proposer if state.move else "review"
 
 
-def route_finalist(state: Search) -> Literal["review_finalist", "score_edit", "critique", "verify"]:
-    if state.problem:
-        return "review_finalist"
-    if state.pending:
-        return "score_edit"
-    return "critique" if state.sent_back else "verify"
-
-
-def route_edit(state: Search) -> Literal["review_finalist", "verify"]:
-    return "review_finalist" if state.problem else "verify"
+def route_review(state: Search) -> Literal["review", "score", "verify"]:
+    if state.problem or state.awaiting_review:
+        return "review"
+    return "verify" if state.stop_reason and not state.pending else "score"

@@ -6,13 +6,13 @@ from typing import Any, Self
 
 from pydantic import Field, PositiveInt, field_validator
 
-from burnish.nodes.context import Context
-from burnish.nodes.prepare import prepare
+from burnish.runtime.budget import DEFAULT_CAP
+from burnish.runtime.context import Context
 from burnish.scoring.metrics import METRIC_NAMES
 from burnish.state.errors import InputError
 from burnish.state.setup import Setup
 from burnish.state.task import Task
-from burnish.state.usage import Budget, Limits
+from burnish.state.usage import Limits
 from burnish.state.value import Value
 
 EMBEDDED_MODEL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -56,14 +56,9 @@ class OperatorPolicy(Value):
             # One slow regular expression would stop the whole process.
             raise InputError("This server takes no 'answer_pattern'. Send the answers themselves.")
         task = task.but(data=self._confined(task.data), test_data=self._confined(task.test_data))
-        cap = task.cap
-        if not (cap.calls or cap.tokens):
-            budget = prepare(task, context).setup.budget
-            if self._lowered(budget.cap) == budget.cap:
-                return task
-            # A cap sets the effort, so the ceiling alone would make this a bigger run.
-            cap = self._lowered(budget.cap if budget.chosen else budget.effort)
-        cap = self._within_ceiling(cap)
+        if not task.cap and self.ceiling.lowered_to(DEFAULT_CAP) == DEFAULT_CAP:
+            return task
+        cap = self._within_ceiling(task.cap or DEFAULT_CAP.lowered_to(self.ceiling))
         return task.but(max_calls=cap.calls, max_tokens=cap.tokens)
 
     def check(self, setup: Setup) -> Setup:
@@ -71,8 +66,8 @@ class OperatorPolicy(Value):
             self._require_model(endpoint.name)
         _require_built_in(setup.metric)
         Task.parse({"concurrency": setup.concurrency})
-        cap = self._within_ceiling(setup.budget.cap)
-        return setup if cap == setup.budget.cap else setup.but(budget=Budget.within(cap))
+        cap = self._within_ceiling(setup.cap)
+        return setup.but(cap=cap)
 
     def _require_model(self, spec: object) -> None:
         if spec not in self.models:
@@ -98,17 +93,11 @@ class OperatorPolicy(Value):
             "that folder, or send the rows as 'examples'."
         )
 
-    def _lowered(self, cap: Limits) -> Limits:
-        return cap.but(
-            calls=min(self.max_calls, self.max_calls if cap.calls is None else cap.calls),
-            tokens=min(self.max_tokens, self.max_tokens if cap.tokens is None else cap.tokens),
-        )
-
     def _within_ceiling(self, cap: Limits) -> Limits:
         """The cap, with the ceiling for each measure that it leaves free."""
         if (cap.calls or 0) > self.max_calls or (cap.tokens or 0) > self.max_tokens:
             raise InputError(f"This server allows a run at most {self.ceiling}. Lower the cap.")
-        return self._lowered(cap)
+        return cap.lowered_to(self.ceiling)
 
 
 def _require_built_in(metric: str) -> None:

@@ -9,8 +9,9 @@ from pydantic.json_schema import SkipJsonSchema
 from burnish.graphs.compiled import BurnishGraph
 from burnish.graphs.main import assemble
 from burnish.graphs.policy import OperatorPolicy
-from burnish.graphs.workshop import Workshop
-from burnish.nodes.context import Context
+from burnish.graphs.adapter import NodeAdapter
+from burnish.runtime.context import Context
+from burnish.runtime.factory import RuntimeFactory
 from burnish.scoring.metrics import METRIC_NAMES
 from burnish.state.result import Result
 from burnish.state.task import Task
@@ -30,14 +31,19 @@ class ServedResult(Result):
 
     @computed_field  # type: ignore[prop-decorator]
     @property
-    def messages(self) -> list[dict[str, str]]:
+    def messages(self) -> list[dict[str, Any]]:
         return super().messages
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def prompts(self) -> dict[str, Any]:
+        return self.sources
 
 
 def build_served_graph(policy: OperatorPolicy, **persistence: Any) -> BurnishGraph:
     """`persistence` is a `checkpointer` and a `store`, which LangGraph Server brings itself."""
     assembled = assemble(
-        Workshop(Context(), policy),
+        NodeAdapter(RuntimeFactory(), policy),
         input_schema=_input_form(policy),
         context_schema=_context_form(policy),
         **persistence,

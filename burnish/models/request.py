@@ -1,14 +1,15 @@
 """One question to a model, and what came back."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from hashlib import sha256
 from typing import Literal
 
 from pydantic import BaseModel, field_validator
 
 from burnish.state.endpoint import Endpoint
+from burnish.state.rollout import Rollout, Step
 from burnish.state.setup import Role
 from burnish.state.template import Message
 from burnish.state.usage import Usage
@@ -24,8 +25,7 @@ JSON_OVERHEAD = 8
 @dataclass(frozen=True)
 class Request:
     role: Role
-    template: Sequence[Message]
-    values: Mapping[str, str] = field(default_factory=dict)
+    messages: Sequence[Message]
     schema: type[BaseModel] | None = None
     sample: str = ""
     """Tells apart requests that are equal but should each get a reply of their own."""
@@ -36,16 +36,21 @@ class Request:
         identity = [
             endpoint.name + endpoint.edition,
             endpoint.options.model_dump(exclude_defaults=True, exclude={"timeout"}),
-            [(message.role, message.content) for message in self.template],
-            sorted(self.values.items()),
+            self.content,
             self.schema and self.schema.__name__,
             self.sample,
         ]
         return sha256(json.dumps(identity).encode()).hexdigest()[:32]
 
     @property
+    def content(self) -> object:
+        """What is asked, as plain data."""
+        return [message.as_dict() for message in self.messages]
+
+    @property
     def size(self) -> int:
-        texts = [*(message.content for message in self.template), *self.values.values()]
+        texts = [message.content for message in self.messages]
+        texts += [json.dumps(each.as_dict()) for each in self.messages if each.tool_calls]
         if self.schema:
             texts.append(json.dumps(self.schema.model_json_schema()))
         return sum(map(size_of, texts))
@@ -61,11 +66,7 @@ class Request:
 
     def worst(self, endpoint: Endpoint) -> Usage:
         """No tokenizer makes more than a token of a byte, so this bound needs no tokenizer."""
-        repeats = "".join(message.content for message in self.template).count
-        repeated = sum(
-            max(0, repeats(f"{{{name}}}") - 1) * size_of(text) for name, text in self.values.items()
-        )
-        read = self.size + repeated + MESSAGE_OVERHEAD * len(self.template) + REQUEST_OVERHEAD
+        read = self.size + MESSAGE_OVERHEAD * len(self.messages) + REQUEST_OVERHEAD
         return endpoint.usage(read, self.output_limit(endpoint))
 
 
@@ -74,6 +75,11 @@ class Reply(Value):
     outcome: Literal["complete", "cut off", "refused"] = "complete"
     """For a refusal, a content filter or a context overflow, `text` gives the cause."""
     usage: Usage = Usage()
+    steps: tuple[Step, ...] = ()
+    """The model calls behind an app's reply."""
+
+    def as_rollout(self) -> Rollout:
+        return Rollout(output=self.text, outcome=self.outcome, steps=self.steps, usage=self.usage)
 
     @field_validator("text", mode="before")
     @classmethod

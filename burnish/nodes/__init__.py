@@ -1,1 +1,1 @@
-"""The components of the search, one to a file."""
+"""The graph's nodes, one to a file. Each is a function from the state and a runtime to an update."""

@@ -1,87 +1,94 @@
-"""Critique: why a candidate fails where it does."""
+"""Critique: sort a candidate's failures into groups by their cause."""
 
+from collections import Counter
 from collections.abc import Sequence
 
-from burnish.nodes.batches import rank_by_batches
-from burnish.nodes.lab import Lab
-from burnish.nodes.mistakes import find_mistakes
-from burnish.prompts import examples, instruction
+from burnish.prompts import instruction
+from burnish.prompts.ask import bullets, clip
+from burnish.prompts.briefing import Case
+from burnish.runtime.failures import cases_as_text, evidence, survey
+from burnish.runtime.node_runtime import NodeRuntime
 from burnish.state.candidate import Candidate
-from burnish.state.example import Example
-from burnish.state.search import Feedback, Search, Update
+from burnish.state.search import Cause, Feedback, Search, Update
 
-ATTEMPTS_RECALLED = 3
+ATTEMPTS_RECALLED = 6
+CONFUSIONS_LISTED = 8
 
 
-def critique(state: Search, lab: Lab) -> Update:
-    """Show the optimizer each parent's mistakes and what was tried, and ask what is wrong."""
-    parents = [find_mistakes(state, lab, each) for each in _parents(state)]
-    shown = [_evidence(state, parent) for parent in parents]
+def critique(state: Search, runtime: NodeRuntime) -> Update:
+    """Show the optimizer how each parent fails and what has been tried, and ask why."""
+    shown: list[tuple[Candidate, list[Case]]] = []
+    for parent in _parents(state):
+        if state.recipe.survey_failures:
+            survey(state, runtime, parent)
+        cases = evidence(state, runtime, parent)
+        if cases or not state.recipe.survey_failures or state.objections:
+            shown.append((parent, cases))
     asks = [
         instruction.critique(
-            state.setup.description, parent.prompt, cases(state, parent, rows), _tried(state)
+            runtime.briefing(parent),
+            _summary(parent, state, runtime),
+            cases_as_text(state, parent, cases),
+            _failed_attempts(state),
         )
-        for parent, rows in zip(parents, shown, strict=True)
+        for parent, cases in shown
     ]
     feedback = [
-        Feedback(parent=parent.id, text=reply.weaknesses, mistakes=tuple(rows))
-        for parent, rows, reply in zip(parents, shown, lab.ask_all(asks), strict=True)
-        if reply
+        _as_feedback(reply, parent, cases)
+        for (parent, cases), reply in zip(shown, runtime.optimizer.ask_all(asks), strict=True)
+        if reply and reply.groups
     ]
-    return {"feedback": feedback, "candidates": state.with_changed(*parents)}
-
-
-def critique_examples(state: Search, lab: Lab) -> Update:
-    """Ask what the leader's examples fail to teach."""
-    best = state.best
-    ask = examples.critique(state.setup.description, best.prompt.instruction, lessons(state))
-    reply = lab.ask(ask)
-    return {"feedback": [Feedback(parent=best.id, text=reply.weaknesses)] if reply else []}
-
-
-def lessons(state: Search) -> Sequence[Example]:
-    """The examples to improve on: the leader's own or, if it has none, rows that it fails."""
-    failed = [state.pool[row] for row in state.best.failures]
-    limit = state.recipe.few_shot_count or state.recipe.mistakes_shown
-    return (state.best.prompt.examples or failed or state.pool)[-limit:]
-
-
-def cases(state: Search, parent: Candidate, rows: Sequence[int]) -> list[instruction.Case]:
-    return [(state.pool[row], parent.marks[row]) for row in rows]
-
-
-def _evidence(state: Search, parent: Candidate) -> list[int]:
-    """Mistakes from the back of the pool first: those rows decide no race."""
-    return (parent.failures or sorted(parent.marks))[::-1][: state.recipe.mistakes_shown]
+    return {"feedback": feedback}
 
 
 def _parents(state: Search) -> list[Candidate]:
-    best, count = state.best, state.recipe.top_n
-    others = [each for each in state.candidates if each is not best and each.status != "rejected"]
-    if state.recipe.scoring == "batch":
-        siblings = [each for each in others if each.parent == best.parent]
-        return [best, *rank_by_batches(siblings)][: count if state.stage == "instruction" else 1]
-    # A candidate that is right where the leader is wrong knows something that the leader does not.
-    weights = {each.id: _promise(each, best) for each in others}
-    weights[best.id] = max(1, sum(weights.values()))
-    drawn = state.rng("parents").choices(list(weights), list(weights.values()), k=count)
-    if state.stage == "refine" and state.lap == 0:
-        drawn[0] = best.id
-    return [state.candidates[parent] for parent in dict.fromkeys(drawn)]
+    """The best candidate and, if it has just won, the runners-up, to `top_n` in all."""
+    best = state.best
+    has_just_won = best.move == state.moves - 1
+    rivals = [each for each in state.candidates if each.move == best.move and each.id != best.id]
+    scored = [each for each in rivals if each.rows and has_just_won]
+    return [best, *sorted(scored, key=lambda each: -(each.score or 0))][: state.recipe.top_n]
 
 
-def _promise(candidate: Candidate, leader: Candidate) -> float:
-    shared = candidate.marks.keys() & leader.marks.keys()
-    changes = [candidate.marks[row].score - leader.marks[row].score for row in shared]
-    return sum(change > 0 for change in changes) / (1 + sum(change < 0 for change in changes)) ** 2
+def _summary(parent: Candidate, state: Search, runtime: NodeRuntime) -> str:
+    """Its score and commonest confusions, since the cases show neither how often each happens."""
+    results = runtime.results.of(parent.id)
+    if not results:
+        return ""
+    confusions = Counter(
+        (runtime.pool[row].answer, result.answer if result.legal else "no allowed answer")
+        for row, result in results.items()
+        if result.score < 1 and state.setup.labels
+    )
+    lines = [
+        f"{count} times it gave {given} where {right} was right"
+        for (right, given), count in confusions.most_common(CONFUSIONS_LISTED)
+        if count > 1
+    ]
+    score = runtime.objective.score(runtime.results, parent.id)
+    return f"It scored {score:.0%} on {len(results)} inputs.\n{bullets(lines)}".strip()
 
 
-def _tried(state: Search) -> list[Candidate]:
-    return [
-        each
-        for each in state.candidates
-        if each.status == "passed over"
-        and each.gain is not None
-        and each.prompt.instruction != state.best.prompt.instruction
-        and each.prompt.instruction != state.seed.prompt.instruction
-    ][-ATTEMPTS_RECALLED:]
+def _failed_attempts(state: Search) -> list[str]:
+    kept = {
+        change.replace
+        for each in (state.best, *state.ancestors(state.best))
+        for change in each.changes
+    }
+    lost = [each for each in state.candidates if each.status == "passed over" and each.rows]
+    texts = dict.fromkeys(change.replace for each in lost for change in each.changes)
+    return [clip(text, 300) for text in texts if text not in kept][-ATTEMPTS_RECALLED:]
+
+
+def _as_feedback(reply: instruction.Diagnosis, parent: Candidate, cases: Sequence[Case]) -> Feedback:
+    failed = {number: case.row.id for number, case in enumerate(cases, 1) if case.result.score < 1}
+    causes = [
+        Cause(
+            text=group.cause,
+            prompt=group.prompt if group.prompt in parent.prompts else "",
+            rows=tuple(failed[number] for number in group.cases if number in failed),
+        )
+        for group in reply.groups
+    ]
+    rows = tuple(case.row.id for case in cases)
+    return Feedback(parent=parent.id, causes=tuple(causes), rows=rows)

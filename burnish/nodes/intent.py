@@ -1,19 +1,21 @@
-"""Task intent: keywords that keep the model on the task."""
+"""Intent: keywords that keep the model on the task."""
 
-from burnish.nodes.guards import Draft, propose
-from burnish.nodes.lab import Lab
 from burnish.prompts import instruction
+from burnish.runtime.node_runtime import NodeRuntime
+from burnish.runtime.proposals import Draft, as_main
+from burnish.runtime.rewording import with_rule
 from burnish.state.search import Search, Update
 
 MOST_KEYWORDS = 5
 
 
-def intent(state: Search, lab: Lab) -> Update:
+def intent(state: Search, runtime: NodeRuntime) -> Update:
+    """Propose the best prompt with a line of keywords added."""
     best = state.best
-    ask = instruction.intent(state.setup.description, best.prompt)
-    reply = lab.ask(ask) if state.recipe.generate_intent else None
+    reply = runtime.optimizer.ask(instruction.intent(runtime.briefing(best)))
     if not reply or not any(reply.keywords):
         return {}
     keywords = ", ".join(dict.fromkeys(word.rstrip(".") for word in reply.keywords[:MOST_KEYWORDS]))
-    prompt = best.prompt.but(intent=f"This task calls for: {keywords}.")
-    return propose(state, [Draft(prompt, "task intent", best.id)])
+    line = f"This task calls for: {keywords}." if best.prompt.is_english else f"({keywords})"
+    prompt = with_rule(best.prompt, line, runtime.guards)
+    return runtime.propose([Draft(best, as_main(best, prompt), "task intent")])

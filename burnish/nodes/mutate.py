@@ -1,21 +1,24 @@
-"""Mutation: new wordings of the instruction, each in a different style of thinking."""
+"""Mutate: new wordings of the instruction, each in a different style of thinking."""
 
-from burnish.nodes.guards import Draft, propose, reworded
-from burnish.nodes.lab import Lab
+from burnish.programs.edits import instruction_of
 from burnish.prompts import instruction
 from burnish.prompts.styles import THINKING_STYLES
+from burnish.runtime.node_runtime import NodeRuntime
+from burnish.runtime.proposals import Draft, as_main
+from burnish.runtime.rewording import is_short, rewritten, with_rule
 from burnish.state.search import Search, Update
 
 
-def mutate(state: Search, lab: Lab) -> Update:
-    """Draw some thinking styles, and ask several times for a variation in each."""
+def mutate(state: Search, runtime: NodeRuntime) -> Update:
+    """Ask for a variation in each of some styles. A long prompt only gains a sentence."""
     recipe, best = state.recipe, state.best
     styles = state.rng("styles").sample(THINKING_STYLES, recipe.style_variations)
-    ask = instruction.mutate(state.setup.description, best.prompt, styles)
-    drafts = [
-        Draft(reworded(best.prompt, text), f"mutation: {style}", best.id)
-        for reply in lab.ask_all([ask] * recipe.mutate_rounds)
+    current = instruction_of(best.prompt) if is_short(best.prompt) else None
+    vary = with_rule if current is None else rewritten
+    ask = instruction.mutate(runtime.briefing(best), current, styles)
+    return runtime.propose(
+        Draft(best, as_main(best, vary(best.prompt, text, runtime.guards)), f"mutation: {style}")
+        for reply in runtime.optimizer.ask_all([ask] * recipe.mutate_rounds)
         if reply
         for style, text in zip(styles, reply.instructions, strict=False)
-    ]
-    return propose(state, drafts)
+    )

@@ -1,16 +1,20 @@
-"""Expert persona: who the model is told that it is."""
+"""Persona: who the model is told that it is."""
 
-from burnish.nodes.guards import Draft, propose
-from burnish.nodes.lab import Lab
+from burnish.programs.edits import EditError, prepend
 from burnish.prompts import instruction
+from burnish.runtime.node_runtime import NodeRuntime
+from burnish.runtime.proposals import Draft, as_main
 from burnish.state.search import Search, Update
 
 
-def persona(state: Search, lab: Lab) -> Update:
+def persona(state: Search, runtime: NodeRuntime) -> Update:
+    """Propose the best prompt with an expert's description in front."""
     best = state.best
-    ask = instruction.persona(state.setup.description, best.prompt)
-    reply = lab.ask(ask) if state.recipe.generate_persona else None
-    if not reply:
+    reply = runtime.optimizer.ask(instruction.persona(runtime.briefing(best)))
+    if not reply or not reply.persona:
         return {}
-    prompt = best.prompt.but(persona=reply.persona)
-    return propose(state, [Draft(prompt, "an expert persona", best.id)])
+    try:
+        prompt = prepend(best.prompt, runtime.guards.masked(reply.persona))
+    except EditError:
+        return {}
+    return runtime.propose([Draft(best, as_main(best, prompt), "an expert persona")])

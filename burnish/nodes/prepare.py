@@ -1,62 +1,69 @@
-"""From a task to the state that a search starts from. Calls no model."""
+"""Prepare: turn a task into the state that a search starts from. Calls no model."""
 
+from dataclasses import dataclass
 from uuid import uuid4
 
 from burnish.data.dataset import Dataset
 from burnish.data.load import load_dataset
 from burnish.data.split import count_distinct, split
 from burnish.models.specs import is_chain
-from burnish.nodes.answer_format import format_passages
-from burnish.nodes.context import Context
-from burnish.nodes.endpoints import choose_endpoints
-from burnish.nodes.estimates import guessed_costs
-from burnish.nodes.sizing import size_run
-from burnish.scoring.metrics import METRIC_NAMES, choose_metric, find_labels, load_metric
-from burnish.state.candidate import Candidate
-from burnish.state.endpoint import Endpoint, require_prices
+from burnish.programs.edits import add_rule
+from burnish.recipes.catalog import recipe_for
+from burnish.recipes.stages import agenda
+from burnish.runtime.budget import DEFAULT_CAP
+from burnish.runtime.context import Context
+from burnish.runtime.costs import guess_costs
+from burnish.runtime.endpoints import choose_endpoints, own_cap
+from burnish.runtime.grading import choose_grading, stated_metric
+from burnish.runtime.record import Record, key_of_rows
+from burnish.runtime.sizing import INVENTED_ROWS, Sizes, Sizing
+from burnish.state.candidate import ONLY_PROMPT, Candidate
 from burnish.state.errors import InputError
+from burnish.state.example import Rows
 from burnish.state.formula import FEATURES
 from burnish.state.prompt import Prompt
-from burnish.state.recipe import RECIPES, Recipe
+from burnish.state.recipe import Recipe
 from burnish.state.search import Search
-from burnish.state.setup import AnswerSource, Role, Rows, Setup
+from burnish.state.setup import Setup
 from burnish.state.task import Task
-from burnish.state.usage import Limits
 from burnish.state.value import suggest
 
-OWN_METRIC = "your function"
-INVENTED_ROWS = 24
-ROWS_CHECKED = 1000
+ROWS_SAMPLED = 500
 
 
-def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Search:
-    metric = _stated_metric(task, context)
-    endpoints = choose_endpoints(task, context, judged=metric == "judge")
+@dataclass(frozen=True)
+class Start:
+    state: Search
+    rows: Rows
+
+    def save_rows(self, record: Record) -> None:
+        record.save_rows(self.rows.pool)
+        record.save_rows(self.rows.test)
+
+
+def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Start:
+    """Read the data, choose the metric, size the run and split the rows."""
+    endpoints = choose_endpoints(task, context, judged=stated_metric(task, context) == "judge")
     dataset = dataset or load_dataset(task, supplied_variables=is_chain(context.model))
-    seed, answers_from = _seed_prompt(task, dataset), _answer_source(task, metric, dataset)
-    if metric == "auto" and answers_from == "data":
-        metric = choose_metric([row.answers for row in dataset.rows])
-    labels = _labels(dataset, metric) if answers_from == "data" else None
-    _try_metric(metric, labels, dataset)
-    recipe = _recipe(task, context, metric)
+    prompts = {ONLY_PROMPT: _starting_prompt(task, dataset)}
+    grading = choose_grading(task, context, dataset)
+    recipe = recipe_for(task.recipe, grading.metric, task.settings)
+    if is_chain(context.model) and (recipe.scoring == "batch" or recipe.example_choice == "mistakes"):
+        raise InputError("A chain takes one input a call. Use the auto or the formula recipe.")
+    _check_formula_baselines(task)
 
-    _check_baselines(task)
-    extra_prompts = len(task.formula.baselines) if recipe.scoring == "full" else 0
-    extra_prompts += bool(extra_prompts)
-    costs = guessed_costs(recipe, seed, dataset, endpoints, bool(labels), answers_from)
+    sample = dataset.rows[:: max(1, len(dataset.rows) // ROWS_SAMPLED)]
+    costs = guess_costs(
+        prompts,
+        [dataset.example(row) for row in sample],
+        endpoints,
+        has_labels=bool(grading.labels),
+        needs_labelling=grading.answers_from == "model",
+    )
+    cap = own_cap(task, endpoints)
     distinct, own_test = count_distinct(dataset) if dataset.rows else (INVENTED_ROWS, 0)
-    cap = _cap(task, endpoints)
-    sizes = size_run(recipe, costs, cap, distinct, own_test, extra_prompts)
-    rows = Rows(pool=(), test=())
-    if dataset.rows:
-        rows = split(
-            dataset,
-            test_size=sizes.test,
-            pool_size=sizes.pool,
-            seed=task.seed,
-            classes=bool(labels),
-            balanced=bool(labels) and (metric == "balanced_accuracy" or recipe.scoring == "full"),
-        )
+    sizes = Sizing(recipe, costs, endpoints, cap).sizes(distinct, own_test)
+    rows = _split(task, dataset, sizes, recipe, grading.metric, bool(grading.labels))
     notes = list(dataset.notes)
     if own_test and own_test > len(rows.test):
         notes.append(f"The comparison uses {len(rows.test):,} of your {own_test:,} test rows.")
@@ -66,12 +73,13 @@ def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Sea
         inputs=dataset.inputs,
         answer=dataset.answer,
         usable_rows=len(dataset.rows),
-        answers_from=answers_from,
-        labels=labels,
-        metric=metric,
+        answers_from=grading.answers_from,
+        labels=grading.labels,
+        metric=grading.metric,
+        fields=grading.fields,
         rubric=task.rubric,
         keep=tuple(task.keep),
-        answer_format=format_passages(seed, task.answer_format),
+        answer_format=task.answer_format,
         formula=task.formula,
         endpoints=endpoints,
         concurrency=task.concurrency,
@@ -79,83 +87,52 @@ def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Sea
         recipe=recipe,
         seed=task.seed,
         review=task.review,
-        budget=sizes.budget,
+        cap=cap or DEFAULT_CAP,
+        own_cap=bool(cap),
+        costs=costs,
         estimate=sizes.estimate,
-        seed_row=costs.seed_row,
-        large_row=costs.large_row,
-        optimizer_call=costs.optimizer,
-        labelling_row=costs.labelling,
-        extra_test_prompts=extra_prompts,
+        pool_size=len(rows.pool),
         dev_size=sizes.dev,
+        test=key_of_rows(rows.test),
+        test_size=len(rows.test),
         notes=tuple(notes),
     )
-    return Search(
-        setup=setup, rows=rows, candidates=[Candidate(id=0, prompt=seed, status="adopted")]
+    baseline = Candidate(id=0, prompts=prompts, status="adopted")
+    state = Search(
+        setup=setup, pool=key_of_rows(rows.pool), candidates=[baseline], agenda=agenda(recipe)
+    )
+    return Start(state, rows)
+
+
+def _starting_prompt(task: Task, dataset: Dataset) -> Prompt:
+    prompt = dataset.prompt
+    if task.answer_format and not prompt.says(task.answer_format):
+        prompt = add_rule(prompt, task.answer_format)
+    for passage in task.keep:
+        if not prompt.says(passage):
+            raise InputError(f"The `keep` passage {passage!r} is not in the prompt.")
+    return prompt
+
+
+def _split(
+    task: Task, dataset: Dataset, sizes: Sizes, recipe: Recipe, metric: str, has_classes: bool
+) -> Rows:
+    if not dataset.rows:
+        return Rows(pool=(), test=())
+    return split(
+        dataset,
+        test_size=sizes.test,
+        pool_size=sizes.pool,
+        seed=task.seed,
+        classes=has_classes,
+        balanced=has_classes and (metric == "balanced_accuracy" or recipe.balanced_rows),
     )
 
 
-def _seed_prompt(task: Task, dataset: Dataset) -> Prompt:
-    seed = Prompt.of(dataset.messages)
-    if task.answer_format and not seed.says(task.answer_format):
-        seed = seed.but(rules=(task.answer_format,))
-    for passage in task.keep:
-        if not seed.says(passage):
-            raise InputError(f"The `keep` passage {passage!r} is not in the prompt.")
-    return seed
-
-
-def _stated_metric(task: Task, context: Context) -> str:
-    if context.metric:
-        return OWN_METRIC
-    return "judge" if task.metric == "auto" and task.rubric else task.metric
-
-
-def _answer_source(task: Task, metric: str, dataset: Dataset) -> AnswerSource:
-    if not dataset.rows:
-        return "synthesis"
-    if dataset.answer is not None:
-        return "data"
-    return "rubric" if task.rubric or metric == OWN_METRIC or ":" in metric else "model"
-
-
-def _labels(dataset: Dataset, metric: str) -> tuple[str, ...] | None:
-    return find_labels([row.answers for row in (*dataset.rows, *(dataset.test_rows or ()))], metric)
-
-
-def _try_metric(metric: str, labels: tuple[str, ...] | None, dataset: Dataset) -> None:
-    """An unknown metric, or an answer that it cannot read, should stop a run before it pays."""
-    if metric in ("auto", "judge", OWN_METRIC):
-        return
-    grade = load_metric(metric, labels)
-    # A user's own function may be slow or cost money, so it is loaded but not run.
-    if metric in METRIC_NAMES and dataset.answer is not None:
-        by_answer = {row.answers: row for row in dataset.rows[:ROWS_CHECKED]}
-        for row in by_answer.values():
-            grade("", dataset.example(row))
-
-
-def _recipe(task: Task, context: Context, metric: str) -> Recipe:
-    recipe = RECIPES[task.recipe].with_settings(task.settings)
-    if is_chain(context.model) and recipe.scoring == "batch":
-        raise InputError("A chain takes one input a call. Use the auto or the formula recipe.")
-    if metric == "number" and task.recipe == "auto" and "stages" not in task.settings:
-        # Sums are where worked examples pay most.
-        first, *rest = (stage for stage in recipe.stages if stage != "reasoning")
-        return recipe.but(stages=(first, "reasoning", *rest))
-    return recipe
-
-
-def _check_baselines(task: Task) -> None:
+def _check_formula_baselines(task: Task) -> None:
     known = [*FEATURES, *task.formula.features]
     for name, features in task.formula.baselines.items():
         for feature in features:
             if feature not in known:
                 hint = suggest(feature, known)
                 raise InputError(f"The baseline '{name}' has no feature '{feature}'. {hint}")
-
-
-def _cap(task: Task, endpoints: dict[Role, Endpoint]) -> Limits:
-    require_prices(task.cap, endpoints.values())
-    is_free = all(each.usage(1, 1).cost == 0 for each in endpoints.values())
-    # Dollars do not bound a free model, so it keeps the default cap.
-    return task.cap.but(cost=None) if is_free else task.cap

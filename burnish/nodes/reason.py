@@ -1,31 +1,32 @@
-"""Reasoning: a chain of thought for each example."""
+"""Reason: give each example a chain of thought."""
 
-from burnish.nodes.guards import Draft, propose, showing
-from burnish.nodes.lab import Lab
 from burnish.prompts import examples
-from burnish.scoring import sampling
+from burnish.prompts.briefing import without_inputs
+from burnish.runtime.demonstrations import showable, with_examples
+from burnish.runtime.node_runtime import NodeRuntime
+from burnish.selection import sampling
 from burnish.state.search import Search, Update
 
 # Reasoning is long, and a few examples are enough to set the pattern.
 REASONED_EXAMPLES = 4
 
 
-def reason(state: Search, lab: Lab) -> Update:
-    """Explain the leader's examples, or a few fresh ones. Worked solutions in the data are kept."""
+def reason(state: Search, runtime: NodeRuntime) -> Update:
+    """Explain the chosen examples, or a few fresh ones. Worked solutions in the data are kept."""
     best, recipe = state.best, state.recipe
-    if not recipe.generate_reasoning:
-        return {}
-    chosen = list(best.prompt.examples)
-    if recipe.scoring != "batch":
-        spare = list(range(len(state.pool)))[len(state.pool) // 2 :]
-        state.rng("reasoning").shuffle(spare)
-        rows = sampling.balanced(state.pool, spare, recipe.few_shot_count or REASONED_EXAMPLES)
-        chosen = [state.pool[row] for row in rows]
+    if recipe.example_choice == "mistakes":
+        chosen = [runtime.pool.get(each.id, each) for each in best.prompt.examples]
+    else:
+        rows = state.rng("reasoning").sample(list(runtime.pool.values()), len(runtime.pool))
+        count = min(recipe.few_shot_count or REASONED_EXAMPLES, max(1, len(rows) // 2))
+        chosen = sampling.balanced(showable(state, runtime, rows), count)
     if unexplained := [example for example in chosen if not example.reasoning]:
-        reply = lab.ask(examples.reason(best.prompt.without_inputs, unexplained))
+        reply = runtime.optimizer.ask(examples.reason(without_inputs(best.prompt), unexplained))
         if not reply:
             return {}
         chains = iter(reply.reasonings)
         chosen = [each if each.reasoning else each.but(reasoning=next(chains)) for each in chosen]
-    prompt = showing(state, best.prompt, chosen, best.prompt.layout)
-    return propose(state, [Draft(prompt, "examples with reasoning", best.id)])
+    layout = best.prompt.layout if best.prompt.examples else None
+    origin = "examples with reasoning"
+    draft = with_examples(state, runtime, best, chosen, origin, layout=layout, reasoning=True)
+    return runtime.propose([draft])

@@ -1,67 +1,175 @@
-"""Scoring: the only way for a candidate to become the best so far."""
+"""Score: the only way for a candidate to become the best so far."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from burnish.nodes.batches import score_in_batches
-from burnish.nodes.lab import Lab
-from burnish.nodes.race import race, score_in_full
-from burnish.nodes.standing import gain_over, highest
-from burnish.state.candidate import Candidate
+from burnish.recipes.stages import NEEDS
+from burnish.runtime.costs import call_cost
+from burnish.runtime.node_runtime import NodeRuntime
+from burnish.runtime.sizing import Sizing
+from burnish.selection.selector import FEWEST_ROWS, Contest, Entrant
+from burnish.state.candidate import Candidate, CandidateId
+from burnish.state.errors import InputError
 from burnish.state.search import Search, Update
+from burnish.state.usage import Limits, total
+
+FIRST_ROWS = 8
+BASELINE_SHARE = 0.25
 
 
-def score_seed(state: Search, lab: Lab) -> Update:
-    """Learn how the starting prompt does. The paper's recipe leaves that to `verify`."""
-    if state.recipe.scoring == "batch":
-        return {}
-    rows = state.dev_rows
-    if not lab.purse.affords(lab.purse.bill([state.seed], rows)):
-        rows = rows[: lab.purse.shortest_race]
-    [seed] = lab.evaluate([state.seed], rows)
-    return {"candidates": state.with_changed(seed.but(tokens_spent=lab.purse.spent.tokens))}
-
-
-def score(state: Search, lab: Lab) -> Update:
-    """Judge the pending candidates against the leader, in the recipe's way."""
+def score(state: Search, runtime: NodeRuntime) -> Update:
+    """Score the starting prompt, the first time, and then any waiting candidates."""
+    if not state.moves and not runtime.results.of(state.baseline.id):
+        _score_baseline(state, runtime)
     if not state.pending:
         return {}
-    if state.recipe.scoring == "batch":
-        winner, scored = score_in_batches(state, lab)
-    elif state.recipe.scoring == "full":
-        scored = score_in_full(state, lab)
-        winner = highest(state, state.best.id, scored)
-    else:
-        winner, scored = race(state, lab)
-    return conclude(state, lab, winner, scored)
+    contest, allowance = _entered(state, runtime)
+    if contest.challengers:
+        _play(contest, allowance, state, runtime)
+    winner = runtime.selector.best(contest, runtime.results)
+    judged = [_judged(each, winner, state, runtime) for each in state.pending]
+    gained = state.gained or winner != state.best_id
+    return {"candidates": state.with_changed(*judged), "best_id": winner, "gained": gained}
 
 
-def score_edit(state: Search, lab: Lab) -> Update:
-    """A reviewer's last word deserves a race even when the search has spent its effort."""
-    lab.purse.stretch()
-    update = score(state, lab)
-    if update.get("leader") == state.pending[0].id:
-        return update
-    edit = update["candidates"][state.pending[0].id]
-    if edit.gain is None:
-        return update | {"problem": "The cap leaves nothing to score your edit with. Raise it."}
-    return update | {"problem": f"Your edit did not beat the finalist ({edit.gain:+.0%})."}
+def _score_baseline(state: Search, runtime: NodeRuntime) -> None:
+    """A few rows come first, to show whether the model answers, and what that really costs."""
+    contest = _contest_for(state.baseline, state, runtime)
+    _play(replace(contest, most_rows=FIRST_ROWS), Limits(), state, runtime)
+    if not runtime.results.entries:
+        return
+    _require_replies(state, runtime)
+    _require_funds(state, runtime)
+    share = BASELINE_SHARE if runtime.selector.scores_every_proposal else 1
+    _play(contest, runtime.allowance().scaled(share), state, runtime)
 
 
-def measure(state: Search, lab: Lab) -> Update:
-    """Score in full, and leave the choice to the next node."""
-    return conclude(state, lab, state.leader, score_in_full(state, lab))
+def _entered(state: Search, runtime: NodeRuntime) -> tuple[Contest, Limits]:
+    """A contest of as many of the waiting candidates as can be paid for, and what it may spend."""
+    contest, allowance = _contest_for(state.best, state, runtime), Limits()
+    entered: list[Candidate] = []
+    for candidate in state.pending:
+        wider = contest.joined_by(_entrant(candidate, state, runtime))
+        cost = runtime.selector.entry_cost(wider, runtime.results)
+        whole = _allowance(state, runtime, [*entered, candidate])
+        share = whole.scaled(_share(state, runtime))
+        # With little data, several sets of examples could leave no rows to compare them on.
+        has_rows = len(wider.open_rows) >= min(FEWEST_ROWS, len(runtime.pool) // 2)
+        if share.allow(cost) and (has_rows or not entered):
+            contest, allowance = wider, share
+        elif whole.allow(cost) and not entered:
+            contest, allowance = wider, whole
+        else:
+            continue
+        entered.append(candidate)
+    return contest, allowance
 
 
-def conclude(state: Search, lab: Lab, winner: int, scored: Sequence[Candidate]) -> Update:
-    candidates = state.with_changed(*scored)
-    holder = candidates[state.leader]
-    for each in candidates:
-        if each.pending or each.id == winner != state.leader:
-            adopted = each.id == winner or each.status == "adopted"
-            candidates[each.id] = each.but(
-                status="adopted" if adopted else "passed over",
-                gain=gain_over(state, each, holder),
-                tokens_spent=lab.purse.spent.tokens,
-            )
-    last_gain = state.last_gain if winner == state.leader else state.moves
-    return {"candidates": candidates, "leader": winner, "last_gain": last_gain}
+def _allowance(state: Search, runtime: NodeRuntime, challengers: Sequence[Candidate]) -> Limits:
+    """A reviewer's edit of the finalist comes after the search, and may spend up to the cap."""
+    finalist = runtime.finalist_cost(state.best, *challengers)
+    budget = runtime.budget
+    return budget.up_to_cap(finalist) if state.stop_reason else budget.for_search(finalist)
+
+
+def _share(state: Search, runtime: NodeRuntime) -> float:
+    is_rationed = runtime.selector.scores_every_proposal and not state.stop_reason
+    return NEEDS[state.move.proposer].share if state.move and is_rationed else 1
+
+
+def _play(contest: Contest, allowance: Limits, state: Search, runtime: NodeRuntime) -> None:
+    """Run the selector's trials until it asks for no more."""
+    start = runtime.gateway.spent
+    while True:
+        left = allowance.less(total([runtime.gateway.spent], less=[start]))
+        trials = runtime.selector.next_trials(contest, runtime.results, left)
+        if not trials:
+            return
+        runtime.evaluator.score(trials, state.candidates)
+        contest = _with_measured_costs(contest, state, runtime)
+
+
+def _contest_for(best: Candidate, state: Search, runtime: NodeRuntime) -> Contest:
+    return Contest(
+        best=_entrant(best, state, runtime),
+        challengers=(),
+        objective=runtime.objective,
+        most_rows=state.setup.dev_size,
+        seed=f"{state.setup.seed} {state.moves}",
+        known={row: result.score for row, result in runtime.results.of(best.id).items()},
+    )
+
+
+def _entrant(candidate: Candidate, state: Search, runtime: NodeRuntime) -> Entrant:
+    return Entrant(
+        id=candidate.id,
+        row_cost=runtime.row_cost(candidate),
+        call_cost=call_cost(candidate, state, runtime.results),
+        learned_from=candidate.learned_from,
+        group=candidate.group,
+    )
+
+
+def _with_measured_costs(contest: Contest, state: Search, runtime: NodeRuntime) -> Contest:
+    best, *challengers = (
+        replace(each, row_cost=runtime.row_cost(state.candidates[each.id]))
+        for each in contest.entrants
+    )
+    return replace(contest, best=best, challengers=tuple(challengers))
+
+
+def _judged(
+    candidate: Candidate, winner: CandidateId, state: Search, runtime: NodeRuntime
+) -> Candidate:
+    gain = runtime.objective.gain(runtime.results, candidate.id, state.best_id)
+    judged = candidate.but(gain=gain, tokens_spent=runtime.budget.spent.tokens)
+    if candidate.id == winner:
+        return judged.but(status="adopted")
+    return judged.but(status="passed over", objection=_why_it_lost(judged, winner, state, runtime))
+
+
+def _why_it_lost(
+    candidate: Candidate, winner: CandidateId, state: Search, runtime: NodeRuntime
+) -> str:
+    replies = runtime.results.of(candidate.id).values()
+    if not replies:
+        return "It was not scored, for lack of budget or of usable replies."
+    if objection := runtime.objective.objection(replies):
+        return objection
+    if winner != state.best_id:
+        return f"Candidate {winner} did better."
+    if (candidate.gain or 0) > 0:
+        return "Its lead was too small to pay for its length."
+    return "It scored no higher than the best prompt so far."
+
+
+def _require_replies(state: Search, runtime: NodeRuntime) -> None:
+    """Stop before the budget goes on a model that says nothing."""
+    model = state.setup.endpoints["model"]
+    results = list(runtime.results.of(state.baseline.id).values())
+    if results and all(each.cut_off and not each.reply for each in results):
+        raise InputError(
+            f"{model.name} used all {model.output_limit:,} of its output tokens before it answered."
+            " Raise max_tokens under model_options."
+        )
+    if results and all(each.refused for each in results):
+        raise InputError(f"{model.name} refused every row that it was given: {results[0].reason}")
+    if not results and (causes := runtime.evaluator.empty_replies):
+        raise InputError(f"{model.name} gave no reply that could be read. {max(causes)}".strip())
+    if not results and runtime.skipped:
+        raise InputError(
+            f"No reply could be graded ({next(iter(runtime.skipped))}). Choose another --judge, "
+            "or raise max_tokens under optimizer_options."
+        )
+
+
+def _require_funds(state: Search, runtime: NodeRuntime) -> None:
+    """Stop, so that the cap can be raised, if rows cost far more than the plan could know."""
+    setup, row = state.setup, runtime.row_cost(state.baseline)
+    if row.calls > setup.costs.row.calls or row.tokens > 2 * setup.costs.row.tokens:
+        own_cap = setup.cap if setup.own_cap else Limits()
+        sizing = Sizing(setup.recipe, setup.costs.but(row=row), setup.endpoints, own_cap)
+        try:
+            sizing.require_funds(setup.pool_size, setup.test_size)
+        except InputError as error:
+            raise InputError(f"{error} Then resume the run.") from None

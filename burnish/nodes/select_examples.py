@@ -1,94 +1,97 @@
-"""Which solved rows the prompt shows."""
+"""Select examples: choose which solved rows the prompt shows."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from burnish.nodes.batches import answer_batch, in_batches
-from burnish.nodes.guards import Draft, propose, showing
-from burnish.nodes.lab import Lab
-from burnish.nodes.mistakes import find_mistakes, spare_failures
-from burnish.nodes.purse import prompt_tokens
-from burnish.nodes.question import question_last
-from burnish.scoring import sampling
+from burnish.runtime.demonstrations import showable, with_examples
+from burnish.runtime.failures import fresh_failures, survey
+from burnish.runtime.node_runtime import NodeRuntime
+from burnish.runtime.proposals import Draft
+from burnish.selection import sampling
+from burnish.selection.batches import in_batches
+from burnish.selection.selector import FEWEST_ROWS, Trial
 from burnish.state.candidate import Candidate
 from burnish.state.example import Example
-from burnish.state.prompt import Layout, Prompt
 from burnish.state.search import Search, Update
 
-SMALL_SET = 6
-LARGE_SET = 32
-# The large set must leave enough for this many races at its size: its own, and a rewrite's.
-RACES_LEFT = 2
+SMALL_SET, LARGE_SET = 8, 32
+# A set is cut down until the budget can score it on this many rows.
+ROWS_TO_AFFORD = 4 * FEWEST_ROWS
 
 
-def select_examples(state: Search, lab: Lab) -> Update:
-    """Follow the paper, wrong answers first, or put up several kinds of set to race."""
-    if state.recipe.scoring == "batch":
-        return _wrong_answers_first(state, lab)
-    again = any(each.stage == "examples" for each in state.candidates)
-    best = find_mistakes(state, lab, state.best) if again else state.best
-    drafts = [Draft(prompt, origin, best.id) for origin, prompt in _sets(state, lab, best, again)]
-    return propose(state, drafts, best)
+def select_examples(state: Search, runtime: NodeRuntime) -> Update:
+    """Put up several sets to compete or, as PromptWizard does, one of wrong answers."""
+    rows = state.rng("examples").sample(list(runtime.pool.values()), len(runtime.pool))
+    rows = showable(state, runtime, rows)
+    if not rows:
+        return {}
+    if state.recipe.example_choice == "mistakes":
+        return runtime.propose([_wrong_answers_first(rows, state, runtime)])
+    is_first_visit = all(each.proposer != "select_examples" for each in state.candidates)
+    sets = _first_sets if is_first_visit else _later_sets
+    return runtime.propose(sets(rows, state, runtime))
 
 
-def _wrong_answers_first(state: Search, lab: Lab) -> Update:
+def _wrong_answers_first(rows: Sequence[Example], state: Search, runtime: NodeRuntime) -> Draft:
     """Try a sample until enough answers are wrong, and make up any shortfall at random."""
-    count = state.recipe.few_shot_count or SMALL_SET
-    rows = list(range(len(state.pool)))
-    state.rng("examples").shuffle(rows)
-    sample, tried = rows[: state.recipe.example_pool], state.best.but(marks={})
-    for batch in in_batches(state, sample):
-        if len(tried.failures) < count:
-            [tried] = answer_batch(state, lab, [tried], batch)
-    chosen = sorted(rows, key=lambda row: row not in tried.failures)[:count]
-    prompt = showing(state, tried.prompt, (state.pool[row] for row in chosen), "inline")
-    return propose(state, [Draft(prompt, f"{len(chosen)} examples, wrong ones first", tried.id)])
+    best, recipe, results = state.best, state.recipe, runtime.results
+    count = recipe.few_shot_count or SMALL_SET
+    sample = [row.id for row in rows if row.id not in best.learned_from][: recipe.example_pool]
+    for batch in in_batches(results.untried(best.id, sample), recipe.batch_size):
+        if len(results.failures(best.id)) < count:
+            runtime.evaluator.score([Trial(best.id, batch, in_one_call=True)], state.candidates)
+    wrong = set(results.failures(best.id))
+    chosen = sorted(rows, key=lambda row: row.id not in wrong)[:count]
+    origin = f"{len(chosen)} examples, wrong ones first"
+    return with_examples(state, runtime, best, chosen, origin, layout="inline")
 
 
-def _sets(state: Search, lab: Lab, best: Candidate, again: bool) -> Iterator[tuple[str, Prompt]]:
-    """The most promising first, since a small budget races only the first few."""
-    pool, fixed = state.pool, state.recipe.few_shot_count
-    back_first = list(range(len(pool)))[::-1]
-    spare = back_first[: max(len(pool) - state.setup.dev_size, len(pool) // 3)]
-    state.rng("examples").shuffle(spare)
-    most = min(fixed or LARGE_SET * (1 + state.lap), len(pool) // 2)
-    small = min(fixed or max(SMALL_SET, len(state.setup.labels or ())), most)
-
-    def with_rows(rows: Sequence[int], kept: Sequence[Example] = ()) -> Prompt:
-        # The best row goes last, next to the real input.
-        examples = [*kept, *(pool[row].but(reasoning="") for row in rows[::-1])]
-        return showing(state, best.prompt, examples, best.prompt.layout)
-
-    def asking_last(rows: Sequence[int]) -> Prompt:
-        return question_last(with_rows(rows)) if state.recipe.question_last else with_rows(rows)
-
-    if not again or state.lap:
-        diverse = sampling.diverse(pool, back_first, most)
-        # So many examples teach the task by themselves, and the question would double their cost.
-        sets = (with_rows(diverse[:n]).but(question="") for n in range(len(diverse), small, -1))
-        fallback = with_rows(diverse[:small]).but(question="")
-        large = next((each for each in sets if _fits(state, lab, each)), fallback)
-        yield f"{len(large.examples)} diverse examples", large
-    wrong, shown = spare_failures(state, best)[:small], best.prompt.examples
-    if wrong and shown and not fixed:
-        yield "more examples, from its mistakes", with_rows(wrong, kept=shown)
-    kind = "class-balanced" if state.setup.labels else "random"
-    yield f"{small} {kind} examples", asking_last(sampling.balanced(pool, spare, small))
-    if wrong:
-        rows = [*dict.fromkeys(wrong + spare)][:small]
-        yield f"{small} examples, wrong ones first", asking_last(rows)
-    if again and shown:
-        other: Layout = "inline" if best.prompt.layout == "turns" else "turns"
-        yield (
-            f"the same examples, with the layout '{other}'",
-            showing(state, best.prompt, shown, other),
-        )
-        if not fixed:
-            yield "no examples", best.prompt.but(examples=())
+def _first_sets(rows: Sequence[Example], state: Search, runtime: NodeRuntime) -> Iterator[Draft]:
+    """Sets of several sizes, on the best wording and on the starting one, likeliest first."""
+    best, labels = state.best, state.setup.labels
+    most = min(state.recipe.few_shot_count or LARGE_SET, max(1, len(runtime.pool) // 2))
+    spread = sampling.balanced(rows, most) if labels else sampling.diverse(rows, most)
+    large = _affordable(best, spread, "class-balanced" if labels else "diverse", state, runtime)
+    yield large
+    size = len(large.rows)
+    if size > 1.5 * SMALL_SET and not state.recipe.few_shot_count:
+        yield with_examples(state, runtime, best, rows[:SMALL_SET], f"{SMALL_SET} random examples")
+    # Examples can teach what the edits did, or clash with them.
+    without = ", without the edits" if best.id else ""
+    origin = f"{size} random examples{without}"
+    yield with_examples(state, runtime, state.baseline, rows[:size], origin)
 
 
-def _fits(state: Search, lab: Lab, prompt: Prompt) -> bool:
-    if prompt_tokens(prompt) - prompt_tokens(state.seed.prompt) > state.recipe.max_prompt_tokens:
-        return False
-    candidate = Candidate(id=len(state.candidates), prompt=prompt)
-    race = lab.purse.per_row(candidate) * (RACES_LEFT * state.setup.dev_size)
-    return lab.purse.affords(race.but(calls=0), candidate)
+def _later_sets(rows: Sequence[Example], state: Search, runtime: NodeRuntime) -> Iterator[Draft]:
+    """A set that takes in some of the best candidate's failures."""
+    best = state.best
+    survey(state, runtime, best)
+    failures = showable(state, runtime, fresh_failures(runtime, best))
+    # Half are held back to score the set on.
+    wrong = sampling.balanced(failures, min(SMALL_SET, (len(failures) + 1) // 2))
+    wrong = wrong[: state.recipe.few_shot_count]
+    if not wrong:
+        return
+    shown = best.prompt.examples
+    if most := state.recipe.few_shot_count:
+        shown = shown[max(0, len(shown) + len(wrong) - most) :]
+    origin = f"{len(wrong)} {'more ' if shown else ''}examples, from its failures"
+    yield with_examples(state, runtime, best, wrong, origin, kept=shown)
+
+
+def _affordable(
+    parent: Candidate, rows: Sequence[Example], kind: str, state: Search, runtime: NodeRuntime
+) -> Draft:
+    """A draft with as many of the rows as the guards allow and the budget can score."""
+    size = len(rows)
+    while True:
+        # Left in turns by class, the examples would suggest which answer comes next.
+        chosen = state.rng("order").sample(rows[:size], size)
+        draft = with_examples(state, runtime, parent, chosen, "")
+        prompts = {**parent.prompts, **draft.prompts}
+        candidate = Candidate(id=len(state.candidates), prompts=prompts, parent=parent.id)
+        scoring = runtime.row_cost(candidate) * min(ROWS_TO_AFFORD, state.setup.dev_size)
+        fits = runtime.allowance(candidate).allow(scoring.but(calls=0))
+        if size <= 2 or (fits and not runtime.guards.objection(prompts)):
+            return replace(draft, origin=f"{size} {kind} examples")
+        size = size * 3 // 4

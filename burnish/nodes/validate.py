@@ -1,58 +1,51 @@
-"""Validation: no example teaches an answer or an argument that fails a check."""
+"""Validate: no new example teaches an answer or an argument that fails a check."""
 
 from collections.abc import Sequence
 
-from burnish.nodes.guards import Draft, admit
-from burnish.nodes.lab import Lab
 from burnish.prompts import examples
+from burnish.prompts.briefing import without_inputs
+from burnish.runtime.node_runtime import NodeRuntime
+from burnish.runtime.proposals import Draft, admit, as_main
 from burnish.state.example import Example
 from burnish.state.search import Search, Update
 
-AGREEMENT = 0.75
 
+def validate(state: Search, runtime: NodeRuntime) -> Update:
+    """Drop reasoning that misses its answer, and synthetic rows that a fresh solve disputes.
 
-def validate(state: Search, lab: Lab) -> Update:
-    """Drop reasoning that misses its answer, and synthetic rows that a fresh solve disputes."""
-    if not state.recipe.validate_examples:
+    If the validator gives no usable reply, nothing has been disputed and nothing is dropped.
+    """
+    if not state.recipe.validate_examples or not state.pending:
         return {}
-    # The paper adopts synthetic examples unchecked, so its leader is checked here in the end.
-    subject = next(iter(state.pending), state.best if state.recipe.scoring == "batch" else None)
-    if subject is None:
-        return {}
-    shown = subject.prompt.examples
-    trusted = state.best.prompt.examples if state.recipe.scoring != "batch" else ()
+    subject = state.pending[0]
+    parent = state.candidates[subject.parent or 0]
+    shown, trusted = subject.prompt.examples, parent.prompt.examples
+    instruction = without_inputs(state.baseline.prompt)
     new = [example for example in shown if example not in trusted]
-    instruction = state.seed.prompt.without_inputs
-    sound = confirmed(lab, instruction, _well_reasoned(lab, instruction, new))
-    kept = tuple(example for example in shown if example in trusted or example in sound)
-    if kept == shown:
+    solved_before = {example.key for example in trusted}
+    unsolved = [each for each in new if each.synthetic and each.key not in solved_before]
+    disputed = runtime.disputed(instruction, unsolved)
+    disputed += _badly_reasoned(runtime, instruction, [each for each in new if each.reasoning])
+    if not disputed:
         return {}
+
+    kept = [example for example in shown if example not in disputed]
     fault = f"{len(shown) - len(kept)} of its {len(shown)} examples failed validation."
-    draft = Draft(subject.prompt.but(examples=kept), "validated examples", subject.id, fault)
-    rejected = [subject.but(status="rejected", objection=fault)] if subject.pending else []
-    return {"candidates": state.with_changed(*rejected, *admit(state, [draft], rejected))}
+    rejected = subject.but(status="rejected", objection=fault)
+    if all(example in trusted for example in kept):
+        return {"candidates": state.with_changed(rejected)}
+    prompt = subject.prompt.but(examples=tuple(kept))
+    rows = sorted(subject.learned_from)
+    draft = Draft(parent, as_main(parent, prompt), "validated examples", rows, critique=fault)
+    return {"candidates": state.with_changed(rejected, *admit(state, runtime.guards, [draft]))}
 
 
-def confirmed(lab: Lab, instruction: str, rows: Sequence[Example]) -> list[Example]:
-    """The real rows, and the synthetic ones whose answer an independent solve also reaches."""
-    synthetic = [example for example in rows if example.synthetic]
-    reply = lab.ask(examples.solve(instruction, synthetic)) if synthetic else None
-    agreed = _agreeing(lab, synthetic, [each.answer for each in reply.answers]) if reply else []
-    return [example for example in rows if not example.synthetic or example in agreed]
-
-
-def _well_reasoned(lab: Lab, instruction: str, rows: Sequence[Example]) -> list[Example]:
-    argued = [example for example in rows if example.reasoning]
-    reply = lab.ask(examples.follow_reasoning(instruction, argued)) if argued else None
-    reached = [each.answer if each.coherent else "" for each in reply.answers] if reply else []
-    agreed = _agreeing(lab, argued, reached)
-    return [example for example in rows if not example.reasoning or example in agreed]
-
-
-def _agreeing(lab: Lab, rows: Sequence[Example], answers: Sequence[str]) -> list[Example]:
-    given = [(answer, row) for answer, row in zip(answers, rows, strict=False) if answer]
-    return [
-        row
-        for (_, row), trial in zip(given, lab.grade(given), strict=True)
-        if trial and trial.mark.score >= AGREEMENT
-    ]
+def _badly_reasoned(
+    runtime: NodeRuntime, instruction: str, rows: Sequence[Example]
+) -> list[Example]:
+    reply = runtime.optimizer.ask(examples.follow_reasoning(instruction, rows)) if rows else None
+    if not reply:
+        return []
+    reached = [each.answer if each.coherent else "" for each in reply.answers]
+    sound = runtime.evaluator.agreeing(rows, reached)
+    return [row for row in rows if row not in sound]

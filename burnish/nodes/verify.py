@@ -1,145 +1,153 @@
-"""The final comparison: the only reader of the test split."""
+"""Verify: the final test, and the only reader of the held-out rows."""
 
-from collections.abc import Sequence
-from statistics import fmean
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from burnish.nodes.formula import compose
-from burnish.nodes.guards import with_kept_passages
-from burnish.nodes.lab import Lab, Trial
-from burnish.nodes.label import labelled
+from burnish.runtime.costs import production_cost
+from burnish.runtime.final_test import TestResults, run_final_test
+from burnish.runtime.formulas import compose
+from burnish.runtime.node_runtime import NodeRuntime
+from burnish.runtime.proposals import as_main
+from burnish.runtime.test_reuse import note_finalist
 from burnish.scoring.analysis import analyse
-from burnish.scoring.statistics import SIGNIFICANCE, compare, subset_t_test, weighted_scores
-from burnish.state.example import Example
+from burnish.selection.aggregate import aggregate
+from burnish.selection.final_test import conclude
+from burnish.selection.statistics import subset_t_test
+from burnish.state.candidate import Prompts
 from burnish.state.formula import BaselineScore, FormulaStudy
-from burnish.state.prompt import Prompt
-from burnish.state.result import Measurement, Pair, Result, Verdict
+from burnish.state.result import Measurement, Pair, Result
+from burnish.state.results import RowResult
 from burnish.state.search import Search, Update
 from burnish.state.usage import total
 
 
-def verify(state: Search, lab: Lab) -> Update:
-    """Run the seed and the finalist on the same unseen rows, once."""
-    seed, finalist = state.seed.prompt, state.best.prompt
-    formulas = _formulas(state)
-    rows, trials = _run(state, lab, [seed, finalist, *formulas.values()])
+def verify(state: Search, runtime: NodeRuntime) -> Update:
+    """Run the starting prompt and the finalist on the same unseen rows, once."""
+    setup, baseline, finalist = state.setup, state.baseline, state.best
+    reused = note_finalist(runtime.store, setup.run_id, finalist.prompts) or setup.test_reused
+    test = run_final_test(state, runtime, _formulas(state))
     result = Result(
         verdict="unmeasured",
-        prompt=finalist,
-        seed_prompt=seed,
-        finalist=state.leader,
-        formula=state.study,
-        test_reused=state.setup.test_reused,
-        usage=lab.account.paid,
-        notes=tuple(_notes(state, lab, rows, trials[:2])),
+        recommendation="test_more" if finalist.id else "keep",
+        returned=finalist.prompts,
+        baseline=baseline.prompts,
+        finalist=finalist.id,
+        formula=_with_baselines(state, test) if test.rows and test.others else state.study,
+        test_reused=reused,
+        stop_reason=state.stop_reason,
+        usage=runtime.gateway.ledger.account.paid,
+        notes=tuple(_notes(state, runtime, test, reused)),
     )
-    if not rows:
-        return {"result": result}
-    before, after, *others = (
-        weighted_scores(
-            state.setup.metric, list(zip(rows, (trial.mark for trial in each), strict=True))
-        )
-        for each in trials
+    if test.rows:
+        result = _with_verdict(result, test, state, runtime)
+    examples = [each for prompt in result.returned.values() for each in prompt.examples]
+    shown = {each.key for each in examples if not each.synthetic}
+    return {"result": result.but(rows_shown=len(shown))}
+
+
+def _with_verdict(result: Result, test: TestResults, state: Search, runtime: NodeRuntime) -> Result:
+    setup = state.setup
+    before, after = _measure(test, test.before, state), _measure(test, test.after, state)
+    cost_ratio = _call_cost(state.best.prompts, after, state) / _call_cost(
+        state.baseline.prompts, before, state
     )
-    comparison = compare(before, after, state.setup.seed)
-    verdict: Verdict = "improved" if comparison.p_value <= SIGNIFICANCE else "unproven"
-    if round(comparison.gain, 9) <= 0:
-        verdict = "unchanged"
+    conclusion = conclude(
+        setup.metric,
+        test.rows,
+        test.before,
+        test.after,
+        planned=test.planned,
+        cost_ratio=cost_ratio,
+        goal=setup.goal,
+        margin=setup.margin,
+        classes=bool(setup.labels),
+    )
+    comparison = conclusion.comparison
     result = result.but(
-        verdict=verdict,
-        prompt=seed if verdict == "unchanged" else finalist,
-        seed_score=fmean(before),
-        score=fmean(after),
-        gain_interval=comparison.interval if state.leader else (0.0, 0.0),
+        verdict=conclusion.verdict,
+        recommendation=conclusion.recommendation,
+        reason=conclusion.reason,
+        seed_score=comparison.before,
+        score=comparison.after,
+        gain_interval=comparison.interval if state.best_id else (0.0, 0.0),
         p_value=comparison.p_value,
-        test_examples=len(rows),
-        examples_needed=comparison.examples_needed if verdict == "unproven" else None,
-        before=_measurement(rows, trials[0], state.setup.labels),
-        after=_measurement(rows, trials[1], state.setup.labels),
+        test_examples=len(test.rows),
+        examples_needed=conclusion.examples_needed,
+        cost_ratio=cost_ratio,
+        before=before,
+        after=after,
         pairs=tuple(
-            Pair(example=row, before=old.mark, after=new.mark)
-            for row, old, new in zip(rows, trials[0], trials[1], strict=True)
+            Pair(example=row, before=old, after=new)
+            for row, old, new in zip(test.rows, test.before, test.after, strict=True)
         ),
-        formula=_with_baselines(state, others) if others else state.study,
     )
-    return {"result": result}
+    if objection := replace(runtime.answer_format, replies=test.before).objection(test.after):
+        result = result.but(verdict="unchanged", recommendation="keep", reason=objection)
+    return result.but(returned=result.baseline) if result.verdict == "unchanged" else result
 
 
-def _measurement(
-    rows: Sequence[Example], trials: Sequence[Trial], labels: Sequence[str] | None
-) -> Measurement:
+def _measure(test: TestResults, results: Sequence[RowResult], state: Search) -> Measurement:
     return Measurement(
-        errors=analyse(rows, [trial.mark for trial in trials], labels),
-        per_thousand=total(trial.answering for trial in trials) * (1000 / len(trials)),
+        errors=analyse(test.rows, results, state.setup.labels),
+        per_thousand=total(each.usage for each in results) * (1000 / len(results)),
     )
 
 
-def _run(
-    state: Search, lab: Lab, prompts: Sequence[Prompt]
-) -> tuple[list[Example], list[list[Trial]]]:
-    """The rows on which every prompt has a result, and each prompt's results."""
-    lab.purse.stretch()
-    # A synthetic example can match a test row by chance.
-    shown = {example.key for example in state.best.prompt.examples}
-    rows = [row for row in state.rows.test if row.key not in shown] if state.pool else []
-    rows = rows[: lab.purse.test_rows_covered(len(rows))]
-    if state.setup.answers_from == "model":
-        rows = labelled(state, lab, rows)
-    flat = lab.trial([(prompt, row) for prompt in prompts for row in rows])
-    table = [flat[at * len(rows) :][: len(rows)] for at in range(len(prompts))]
-    whole = [at for at in range(len(rows)) if all(trials[at] for trials in table)]
-    kept = [[trial for at in whole if (trial := trials[at])] for trials in table]
-    return [rows[at] for at in whole], kept
+def _call_cost(prompts: Prompts, measured: Measurement, state: Search) -> float:
+    return production_cost(prompts, measured.per_thousand * 0.001, state.setup.endpoints["model"])
 
 
-def _formulas(state: Search) -> dict[str | None, Prompt]:
-    """The selected formula, then each baseline that it is to be compared with."""
-    if not state.study or not state.setup.extra_test_prompts:
-        return {}
-    study = state.study
-    return {None: state.candidates[study.current].prompt} | {
-        name: with_kept_passages(state, compose(state, features))
-        for name, features in study.texts.baselines.items()
-    }
+def _formulas(state: Search) -> list[Prompts]:
+    """The selected formula, then each of the user's formulas that it is compared with."""
+    study, baselines = state.study, state.setup.formula_baselines
+    if not study or not baselines:
+        return []
+    base = state.candidates[study.base]
+    composed = [compose(state, study, base.prompt, features) for features in baselines.values()]
+    return [state.candidates[study.current].prompts, *(as_main(base, each) for each in composed)]
 
 
-def _with_baselines(state: Search, scores: Sequence[Sequence[float]]) -> FormulaStudy:
-    study, (selected, *rivals) = state.formula_study, scores
+def _with_baselines(state: Search, test: TestResults) -> FormulaStudy | None:
+    def score(results: Sequence[RowResult]) -> float:
+        return aggregate(state.setup.metric, list(zip(test.rows, results, strict=True)))
+
+    selected, *rivals = test.others
     baselines = [
         BaselineScore(
             name=name,
             features=tuple(features),
-            score=fmean(rival),
-            p_value=subset_t_test(rival, selected),
+            score=score(rival),
+            p_value=subset_t_test([each.score for each in rival], [each.score for each in selected]),
         )
-        for (name, features), rival in zip(study.texts.baselines.items(), rivals, strict=True)
+        for (name, features), rival in zip(state.setup.formula_baselines.items(), rivals, strict=True)
     ]
-    return study.but(baselines=tuple(baselines), selected_score=fmean(selected))
+    return state.study and state.study.but(baselines=tuple(baselines), selected_score=score(selected))
 
 
-def _notes(
-    state: Search, lab: Lab, rows: Sequence[Example], trials: Sequence[Sequence[Trial]]
-) -> list[str]:
-    notes = [*state.setup.notes, *state.notes]
-    if state.setup.test_reused:
-        notes.append(
+def _notes(state: Search, runtime: NodeRuntime, test: TestResults, reused: bool) -> Iterator[str]:
+    yield from dict.fromkeys([*state.setup.notes, *state.notes, *runtime.gateway.notes])
+    if state.stop_reason == "budget":
+        yield "The budget ended the search. With a higher cap it would have tried more."
+    if reused:
+        yield (
             "The test split has been used before, by a fork or by the run that this was forked "
             "from. Choosing among such runs by their scores overstates the gain."
         )
-    if missing := len(state.rows.test) - len(rows):
-        notes.append(f"{missing} test rows could not be paid for or graded, and are left out.")
-    if cut_off := sum(trial.mark.cut_off for each in trials for trial in each):
+    if unpaid := test.unpaid:
+        yield f"{unpaid} test rows could not be paid for, and are left out."
+    if test.dropped:
+        yield f"{test.dropped} test rows gave nothing to grade, and are left out for both prompts."
+    results = [*test.before, *(test.after if state.best_id else ())]
+    if cut_off := sum(each.cut_off for each in results):
         limit = state.setup.endpoints["model"].output_limit
-        notes.append(
+        yield (
             f"{cut_off} test replies reached the limit of {limit:,} output tokens "
             "(max_tokens under model_options), and were graded as they stood."
         )
-    if refused := [trial.mark.reason for each in trials for trial in each if trial.mark.refused]:
-        notes.append(
-            f"{len(refused)} test calls were refused, and scored 0. One said: {refused[0]}"
-        )
-    if lab.skipped:
-        causes = "; ".join(f"{count} from the {cause}" for cause, count in lab.skipped.items())
-        notes.append(f"Some replies could not be used, even when asked for again: {causes}.")
-    if lost := lab.account.wasted.calls:
-        notes.append(f"The usage includes {lost} calls whose replies were lost on the way.")
-    return notes
+    if refused := [each.reason for each in results if each.refused]:
+        yield f"{len(refused)} test calls were refused, and scored 0. One said: {refused[0]}"
+    if runtime.skipped:
+        causes = "; ".join(f"{count} from the {cause}" for cause, count in runtime.skipped.items())
+        yield f"Some replies could not be used, even when asked for again: {causes}."
+    if lost := runtime.gateway.ledger.account.wasted.calls:
+        yield f"The usage includes {lost} calls whose replies were lost on the way."

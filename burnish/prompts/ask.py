@@ -10,14 +10,21 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from burnish.state.example import Example
 
-QUOTE_LIMIT = 1200
+LONGEST_EXAMPLE = 8000
+
+
+def _make_strict(schema: dict[str, Any]) -> None:
+    """Providers' strict modes want every key required, no defaults and no other keys."""
+    schema |= {"additionalProperties": False, "required": list(schema["properties"])}
+    for field in schema["properties"].values():
+        field.pop("default", None)
 
 
 class Typed(BaseModel):
-    """A reply. Its schema forbids extra keys, as strict modes demand, yet reading ignores them."""
+    """A reply. Its schema is strict, yet reading forgives extra keys and uses the defaults."""
 
     model_config = ConfigDict(
-        json_schema_extra={"additionalProperties": False},
+        json_schema_extra=_make_strict,
         str_strip_whitespace=True,
         coerce_numbers_to_str=True,
     )
@@ -69,8 +76,8 @@ def bullets(items: Iterable[str]) -> str:
     return "\n".join(f"- {item}" for item in items)
 
 
-def clip(text: str, limit: int = QUOTE_LIMIT) -> str:
-    """Keep both ends: a question, like an answer, often comes last."""
+def clip(text: str, limit: int = LONGEST_EXAMPLE) -> str:
+    """Shorten a text in the middle, since a question, like an answer, often comes last."""
     return text if len(text) <= limit else f"{text[: limit // 2]} […] {text[-limit // 2 :]}"
 
 

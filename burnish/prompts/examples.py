@@ -6,8 +6,11 @@ from typing import Any
 from pydantic import create_model
 
 from burnish.prompts.ask import Ask, Typed, bullets, listing, numbered, sections, solved
-from burnish.prompts.instruction import Critique
 from burnish.state.example import Example
+
+
+class Critique(Typed):
+    weaknesses: str
 
 
 class Draft(Typed):
@@ -21,6 +24,11 @@ class Draft(Typed):
 
 class Drafts(Typed):
     examples: list[Draft]
+
+    def usable(self, variables: Sequence[str]) -> list[Example]:
+        """The distinct examples that have both an input and an answer."""
+        examples = [draft.as_example(variables) for draft in self.examples]
+        return list({each.key: each for each in examples if each.key and each.answer}.values())
 
 
 class Reasonings(Typed):

@@ -1,12 +1,12 @@
 """The wording of a prompt formula's placeholders."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from burnish.prompts.ask import Ask, Typed, sections, solved
 from burnish.state.example import Example
 from burnish.state.formula import FormulaTexts
-from burnish.state.prompt import CUE
-from burnish.state.template import caption, captioned
+from burnish.state.template import caption
 
 
 class Placeholders(Typed):
@@ -53,6 +53,15 @@ def fill_placeholders(
     return Ask(text, Placeholders)
 
 
+def is_on_topic(text: str, task: str) -> bool:
+    """Whether a text shares the stem of some word of substance with the task."""
+    return bool(_stems(text) & _stems(task))
+
+
+def _stems(text: str) -> set[str]:
+    return set(re.findall(r"\b\w{5}", text.casefold())) - {"which", "there", "these", "their"}
+
+
 def allowable_answers(labels: Sequence[str]) -> str:
     quoted = [f'"{label}"' for label in labels]
     return f"Reply with {series(quoted, 'or')}."
@@ -80,15 +89,6 @@ def sentences(texts: FormulaTexts, features: Collection[str]) -> list[str]:
             if at == 0 or command == _sentence(texts.answers):
                 chosen[at] = f"Please {_uncapitalized(command.removeprefix('Please '))}"
     return chosen + [text for name, text in texts.features.items() if name in features]
-
-
-def inputs_below(variables: Sequence[str]) -> str:
-    return f"\n\n{captioned(variables)}\n{CUE}"
-
-
-def inputs_inline(variables: Sequence[str]) -> str:
-    clauses = [f'the {caption(name).lower()} is "{{{name}}}"' for name in variables]
-    return f" In this case, {series(clauses, 'and')}."
 
 
 def series(items: Sequence[str], conjunction: str) -> str:

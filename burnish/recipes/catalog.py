@@ -10,6 +10,7 @@ RECIPES: dict[RecipeName, Recipe] = {
         stages=("format", "refine", "examples"),
         scoring="race",
         repeat=True,
+        effort=1000,
         refine_rounds=2,
     ),
     "paper": Recipe(

@@ -14,18 +14,16 @@ class Needs:
     """The part of the remaining budget that a race among them may use."""
     examples: int = 0
     """About how many examples each of them shows. Zero if it changes only the wording."""
-    reviewed: bool = False
-    """Whether `review: each` pauses on them."""
 
 
 NEEDS: dict[Proposer, Needs] = {
     "fix_format": Needs(0, candidates=2, share=0.15),
-    "critique": Needs(2, candidates=1, reviewed=True),
-    "prune": Needs(0, candidates=1, share=0.15, reviewed=True),
+    "critique": Needs(2, candidates=1),
+    "prune": Needs(0, candidates=1, share=0.15),
     "mutate": Needs(1, candidates=3),
-    "select_examples": Needs(0, candidates=3, share=0.9, examples=16, reviewed=True),
-    "critique_examples": Needs(3, candidates=1, examples=5, reviewed=True),
-    "reason": Needs(2, candidates=1, examples=8, reviewed=True),
+    "select_examples": Needs(0, candidates=3, share=0.9, examples=16),
+    "critique_examples": Needs(3, candidates=1, examples=5),
+    "reason": Needs(2, candidates=1, examples=8),
     "intent": Needs(1, candidates=1),
     "persona": Needs(1, candidates=1),
     "formula": Needs(1, candidates=22),

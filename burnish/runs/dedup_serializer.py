@@ -1,7 +1,7 @@
 """A checkpoint serializer that stores each unchanged part of the state once.
 
 LangGraph's SQLite saver writes the whole state at every step, so a run's size would grow with the
-square of its length. Here the rows, and each candidate, are kept under a hash of their content.
+square of its length. Here the setup, and each candidate, are kept under a hash of their content.
 """
 
 import sqlite3
@@ -15,7 +15,7 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 SMALLEST_PIECE = 256
 
 
-class PieceSerializer:
+class DedupSerializer:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         self._lock = Lock()

@@ -18,7 +18,7 @@ from burnish.state.task import Task
 from burnish.state.usage import Limits
 from burnish.state.value import Value
 
-FORMAT = 2
+FORMAT = 3
 RUNS = Path("burnish-runs")
 CHECKPOINTS, JOURNAL = "checkpoints.sqlite", "journal.sqlite"
 MANIFEST, RESULT, PROMPT, REPORT = "run.json", "result.json", "prompt.json", "report.html"

@@ -1,10 +1,13 @@
 """A run's past, for `inspect` and the report. Reading takes no lock, so a run may be under way."""
 
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from burnish.runs.run import Run, state_of
 from burnish.state.candidate import Candidate
 from burnish.state.errors import InputError
+from burnish.state.example import Example, RowId
+from burnish.state.results import Results
 from burnish.state.review import Proposal
 from burnish.state.search import Search
 from burnish.state.usage import Usage
@@ -18,39 +21,45 @@ class Step(Value):
     node: str
     stage: str | None
     candidates: int
-    leader: int
+    best: int
     best_score: float | None
     tokens: int
 
 
-class History(Value):
+@dataclass(frozen=True)
+class History:
     status: Status
     steps: list[Step]
     step: int
     """The step that `state` is from."""
     state: Search
+    pool: dict[RowId, Example]
+    results: Results
     usage: Usage
     proposal: Proposal | None
 
     def diff(self, candidate: Candidate) -> str:
         if candidate.parent is None:
             return ""
-        return candidate.prompt.diff(self.state.candidates[candidate.parent].prompt)
+        return candidate.diff(self.state.candidates[candidate.parent])
 
     def as_json(self) -> dict[str, Any]:
         """Holds no test row, because a reviewer may read it."""
         candidates = [
-            each.model_dump(mode="json", exclude={"prompt", "marks"})
+            each.model_dump(mode="json", exclude={"prompts", "learned_from"})
             | {
-                "score": each.score,
-                "rows": len(each.marks),
-                "messages": [message.model_dump() for message in each.prompt.messages],
+                "messages": [message.as_dict() for message in each.prompt.messages],
                 "diff": self.diff(each),
             }
             for each in self.state.candidates
         ]
-        return self.model_dump(mode="json", exclude={"state"}) | {
-            "leader": self.state.leader,
+        return {
+            "status": self.status,
+            "steps": [step.model_dump() for step in self.steps],
+            "step": self.step,
+            "usage": self.usage.model_dump(),
+            "proposal": self.proposal and self.proposal.model_dump(mode="json"),
+            "best": self.state.best_id,
             "candidates": candidates,
             "critiques": [feedback.text for feedback in self.state.feedback],
         }
@@ -63,12 +72,15 @@ def read_history(run: Run, step: int | None = None) -> History:
     elif step not in range(len(past)):
         raise InputError(f"There is no step {step}. This run has steps 0 to {len(past) - 1}.")
     state, proposal = state_of(past[step]), run.proposal
+    record = run.record(state)
     waiting: Status = "awaiting_review" if proposal else "unfinished"
     return History(
         status="finished" if past[-1]["result"] else waiting,
         steps=[_step(number, values) for number, values in enumerate(past)],
         step=step,
         state=state,
+        pool={row.id: row for row in record.rows(state.pool)},
+        results=record.results(state.results),
         usage=run.usage(state),
         proposal=proposal,
     )
@@ -78,9 +90,9 @@ def _step(number: int, values: dict[str, Any]) -> Step:
     return Step(
         step=number,
         node=values["node"],
-        stage=values["stage"],
+        stage=values["move"] and values["move"]["stage"],
         candidates=len(values["candidates"]),
-        leader=values["leader"],
-        best_score=Candidate.model_validate(values["candidates"][values["leader"]]).score,
+        best=values["best_id"],
+        best_score=values["candidates"][values["best_id"]]["score"],
         tokens=Usage.model_validate(values["spent"]).tokens,
     )

@@ -1,4 +1,4 @@
-"""A stored run: the graph on a run folder's checkpoints and journal."""
+"""A stored run: the graph on a run folder's checkpoints and store."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -12,15 +12,17 @@ from langgraph.store.base import BaseStore
 from langgraph.store.sqlite import SqliteStore
 from langgraph.types import Command, StateSnapshot
 
+from burnish.graphs.adapter import NodeAdapter, as_plain_data
 from burnish.graphs.compiled import BurnishGraph
-from burnish.graphs.logbook import Logbook
 from burnish.graphs.main import assemble
-from burnish.graphs.workshop import Workshop, plain
 from burnish.models.ledger import read_account
-from burnish.nodes.context import Context
-from burnish.runs.family import relative_has_tested
+from burnish.runs.dedup_serializer import DedupSerializer
 from burnish.runs.folder import CHECKPOINTS, JOURNAL, PROMPT, RESULT, RunFolder
-from burnish.runs.pieces import PieceSerializer
+from burnish.runs.test_reuse import relative_has_tested
+from burnish.runtime.context import Context
+from burnish.runtime.factory import RuntimeFactory
+from burnish.runtime.record import InStore, Record
+from burnish.runtime.test_reuse import note_finalist
 from burnish.state.errors import InputError
 from burnish.state.progress import Progress
 from burnish.state.result import Result
@@ -41,22 +43,30 @@ class Run:
 
     @classmethod
     @contextmanager
-    def open(cls, folder: RunFolder, workshop: Workshop | None = None) -> Iterator["Run"]:
+    def open(cls, folder: RunFolder, factory: RuntimeFactory | None = None) -> Iterator["Run"]:
         folder.manifest  # noqa: B018 (refuses what is not a run, before any file is made in it)
         with (
             folder.database(CHECKPOINTS) as checkpoints,
             folder.database(CHECKPOINTS, isolation_level=None) as pieces,
             folder.database(JOURNAL, isolation_level=None) as journal,
         ):
-            saver = SqliteSaver(checkpoints, serde=PieceSerializer(pieces))
+            saver = SqliteSaver(checkpoints, serde=DedupSerializer(pieces))
             store = SqliteStore(journal)
             store.setup()
-            graph = assemble(workshop or Workshop(Context()), checkpointer=saver, store=store)
-            yield cls(folder, graph, saver, store)
+            adapter = NodeAdapter(factory or RuntimeFactory())
+            yield cls(folder, assemble(adapter, checkpointer=saver, store=store), saver, store)
 
-    def begin(self, state: Search) -> None:
-        """Write the first checkpoint, as if the state's node had just produced it."""
-        self.graph.update_state(THREAD, plain(dict(state)), as_node=state.node)
+    def record(self, state: Search) -> Record:
+        return Record(InStore(self.store, state.setup.run_id))
+
+    def enter(self, state: Search) -> None:
+        """Write a checkpoint from which the graph carries on with this state.
+
+        The state itself says what is left to do. So if the node that wrote it is no longer in
+        the graph, it joins the loop at `review`, which passes on whatever has no review to wait for.
+        """
+        node = state.node if state.node in self.graph.nodes else "prune"
+        self.graph.update_state(THREAD, as_plain_data(dict(state)), as_node=node)
 
     def past(self) -> list[dict[str, Any]]:
         """The state at each step, as plain data. The graph's own history would validate each."""
@@ -81,13 +91,13 @@ class Run:
 
     def change_cap(self, cap: Limits) -> None:
         state = self.state
-        budget, paid = state.setup.with_cap(cap).budget, self.usage(state)
-        if not state.result and not budget.cap.allow(paid):
+        cap, paid = state.setup.with_cap(cap).cap, self.usage(state)
+        if not state.result and not cap.allow(paid):
             raise InputError(
                 f"This run has already spent {paid.calls:,} calls and {paid.tokens:,} tokens, "
-                f"which count toward its cap. A cap of {budget.cap} is below that."
+                f"which count toward its cap. A cap of {cap} is below that."
             )
-        self.folder.manifest = self.folder.manifest.but(cap=budget.cap)
+        self.folder.manifest = self.folder.manifest.but(cap=cap)
 
     def carry_on(
         self, decision: Decision | None, on_progress: Callable[[Progress], None] | None
@@ -95,8 +105,11 @@ class Run:
         """Run until the end or the next review."""
         if decision and not self.proposal:
             raise InputError(f"{self.folder.path} is not waiting for a review.")
+        state = self.state
+        if not state.result and not self.snapshot.next:
+            self.enter(state)
         if relative_has_tested(self.folder):
-            Logbook(self.store, self.state.setup.run_id).tested_elsewhere()
+            note_finalist(self.store, state.setup.run_id, None)
         self.graph.invoke(
             Command(resume=decision.model_dump()) if decision else None,
             THREAD,
@@ -105,8 +118,8 @@ class Run:
         state = self.state
         result = state.result or Result(
             status="awaiting_review",
-            prompt=state.best.prompt,
-            seed_prompt=state.seed.prompt,
+            returned=state.best.prompts,
+            baseline=state.baseline.prompts,
             usage=self.usage(state),
             proposal=self.proposal,
         )

@@ -8,7 +8,7 @@ from burnish.state.errors import InputError
 
 
 def relative_has_tested(folder: RunFolder) -> bool:
-    """Whether another run of its family has finished. One that is out of reach has not."""
+    """Whether a run that is linked to it by forks has finished. Unreadable folders are skipped."""
     family = [folder.path.resolve()]
     for member in family:
         with suppress(InputError, OSError):

@@ -1,13 +1,13 @@
 """Which model plays each role."""
 
 from burnish.models.specs import Model, describe, is_chain
-from burnish.nodes.context import Context
-from burnish.state.endpoint import Endpoint, ModelOptions
+from burnish.runtime.context import Context
+from burnish.state.endpoint import Endpoint, ModelOptions, require_prices
 from burnish.state.errors import InputError
 from burnish.state.setup import Role
 from burnish.state.task import Task
 from burnish.state.template import transcript
-from burnish.state.usage import Price
+from burnish.state.usage import Limits, Price
 
 
 def choose_endpoints(task: Task, context: Context, *, judged: bool) -> dict[Role, Endpoint]:
@@ -33,3 +33,10 @@ def choose_endpoints(task: Task, context: Context, *, judged: bool) -> dict[Role
             raise InputError(f"A chain cannot be the {role}. Pass a chat model as `{role}`.")
         endpoints[role] = endpoint.but(price=endpoint.price or price)
     return endpoints
+
+
+def own_cap(task: Task, endpoints: dict[Role, Endpoint]) -> Limits:
+    """The user's cap, which is empty if they gave none that could bind."""
+    require_prices(task.cap, endpoints.values())
+    is_free = all(each.usage(1, 1).cost == 0 for each in endpoints.values())
+    return task.cap.but(cost=None) if is_free else task.cap

@@ -3,13 +3,16 @@
 from collections import OrderedDict
 from dataclasses import dataclass, field
 from threading import Lock
+from typing import Any
 
 from langgraph.store.base import BaseStore
 from langgraph.store.memory import InMemoryStore
 
 from burnish.models.client import Client
-from burnish.models.specs import Model, connect, name_of
-from burnish.nodes.context import Context
+from burnish.models.specs import connect, name_of
+from burnish.programs.load import load_program
+from burnish.programs.program import Program
+from burnish.runtime.context import Context
 from burnish.state.errors import InputError
 from burnish.state.setup import Role, Setup
 
@@ -22,17 +25,22 @@ class Session:
     """The objects that calls have brought, so that a resume need not bring them again."""
     spare_store: BaseStore = field(default_factory=InMemoryStore)
     """Holds the journal and the spending of a graph that has no store."""
+    record_cache: dict[str, Any] = field(default_factory=dict)
     _clients: dict[Role, tuple[object, Client]] = field(default_factory=dict)
     _lock: Lock = field(default_factory=Lock)
 
     def client(self, setup: Setup, role: Role, context: Context) -> Client:
-        """It is kept, with what it learnt of its provider, for as long as its model is the same."""
+        """A role's client. It is kept, with what it has learned, while its model is the same."""
         endpoint, supplied = setup.endpoints[role], _supplied(setup, role, context)
         # Holding the object keeps its id from being used again.
         source = (endpoint, setup.concurrency, id(supplied), supplied)
         with self._lock:
             if role not in self._clients or self._clients[role][0] != source:
-                self._clients[role] = source, connect(endpoint, supplied, setup.concurrency)
+                if role == "model":
+                    client = program_for(setup, context).connect()
+                else:
+                    client = connect(endpoint, supplied, setup.concurrency)
+                self._clients[role] = source, client
             return self._clients[role][1]
 
     def disconnect(self) -> None:
@@ -41,7 +49,7 @@ class Session:
 
 
 class Sessions:
-    """Those of the runs that were active last, so that a long-lived app stays the same size."""
+    """The sessions of the runs that were active last, so that a long-lived app stays small."""
 
     def __init__(self) -> None:
         self._sessions: OrderedDict[str, Session] = OrderedDict()
@@ -56,12 +64,16 @@ class Sessions:
             return session
 
 
-def _supplied(setup: Setup, role: Role, context: Context) -> Model | None:
+def program_for(setup: Setup, context: Context) -> Program:
+    return load_program(setup, _supplied(setup, "model", context))
+
+
+def _supplied(setup: Setup, role: Role, context: Context) -> Any:
     """The object for a role, which may be the one given for the role that it defaults to."""
     endpoint = setup.endpoints[role]
     if not endpoint.supplied:
         return None
-    offers: dict[Role, Model | None] = {
+    offers: dict[Role, Any] = {
         "judge": context.judge,
         "optimizer": context.optimizer,
         "model": context.model,

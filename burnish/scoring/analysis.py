@@ -4,24 +4,25 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
-from burnish.state.example import Example, Mark
+from burnish.state.example import Example
+from burnish.state.results import RowResult
 from burnish.state.result import ErrorAnalysis
 
 ILLEGAL = "(illegal)"
 
 
 def analyse(
-    rows: Sequence[Example], marks: Sequence[Mark], labels: Sequence[str] | None
+    rows: Sequence[Example], results: Sequence[RowResult], labels: Sequence[str] | None
 ) -> ErrorAnalysis:
-    right = sum(mark.score == 1 for mark in marks)
-    illegal = sum(mark.score < 1 and not mark.legal for mark in marks)
+    right = sum(result.score == 1 for result in results)
+    illegal = sum(result.score < 1 and not result.legal for result in results)
     confusion: dict[str, Counter[str]] = {label: Counter() for label in labels or ()}
-    for row, mark in zip(rows, marks, strict=True):
-        confusion.setdefault(row.answer, Counter())[mark.answer if mark.legal else ILLEGAL] += 1
+    for row, result in zip(rows, results, strict=True):
+        confusion.setdefault(row.answer, Counter())[result.answer if result.legal else ILLEGAL] += 1
     return ErrorAnalysis(
         right=right,
-        wrong=len(marks) - right - illegal,
+        wrong=len(results) - right - illegal,
         illegal=illegal,
-        raw_score=fmean(mark.verbatim for mark in marks),
+        raw_score=fmean(result.verbatim for result in results),
         confusion={gold: dict(given) for gold, given in confusion.items()} if labels else None,
     )

@@ -37,6 +37,8 @@ class Candidate(Value):
     """The rows that it or an ancestor shows or was written from. It is never scored on them."""
     stage: str = "baseline"
     proposer: str = ""
+    move: int = 0
+    """The number of the move that proposed it."""
     origin: str = "the starting prompt"
     """What was changed, in a few words."""
     changes: tuple[Change, ...] = ()
@@ -67,6 +69,11 @@ class Candidate(Value):
     @property
     def pending(self) -> bool:
         return self.status in ("proposed", "approved")
+
+    def first_change(self, older: "Candidate") -> str:
+        """The name of the first prompt that differs from an older candidate's, or else the first."""
+        changed = [name for name, prompt in self.prompts.items() if prompt != older.prompts[name]]
+        return next(iter(changed or self.prompts))
 
     def diff(self, older: "Candidate") -> str:
         """What differs from an older candidate. With several prompts, each diff has a heading."""

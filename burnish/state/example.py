@@ -39,6 +39,12 @@ class Example(Value):
         return sha256(self.key.encode(errors="replace")).hexdigest()[:16]
 
 
+class Rows(Value):
+    pool: tuple[Example, ...]
+    """The rows that the search may use."""
+    test: tuple[Example, ...]
+
+
 def input_key(inputs: Iterable[str]) -> str:
     """Equal for inputs that differ only in letter case or spacing."""
     return "\n".join(" ".join(text.casefold().split()) for text in inputs)

@@ -68,6 +68,8 @@ class FormulaStudy(Value):
     """The candidate that has no feature."""
     current: int = 0
     """The candidate that has the selected features."""
+    rows_shown: tuple[str, ...] = ()
+    """The rows that the texts were written from."""
     offered: tuple[str, ...] = ()
     left_out: dict[str, str] = {}
     """Each feature that cannot apply, and why."""

@@ -40,6 +40,11 @@ class Move(Value):
     stage: Stage
     proposer: Proposer
 
+    @property
+    def reviewed(self) -> bool:
+        """Whether `review: each` pauses on its candidates, as on all syntheses and examples."""
+        return self.proposer in ("critique", "select_examples", "critique_examples", "reason")
+
 
 class Recipe(Value):
     stages: tuple[Stage, ...]
@@ -50,6 +55,8 @@ class Recipe(Value):
     """The selector: successive halving, every development row, or several questions a call."""
     repeat: bool = False
     """Whether to go round the stages again for as long as one of them gains."""
+    effort: PositiveInt | None = None
+    """With no cap given, the search spends about as much as this many rows of the starting prompt."""
     length_price: NonNegativeFloat = 0.01
     """The gain in score that a race asks for each doubling of a call's cost."""
     max_prompt_tokens: PositiveInt = 4000

@@ -98,6 +98,25 @@ class Search(Value):
     def pending(self) -> list[Candidate]:
         return [candidate for candidate in self.candidates if candidate.pending]
 
+    @property
+    def needs_answers(self) -> bool:
+        """Whether a model has yet to supply the answers that the data lacks."""
+        return self.setup.answers_from in ("model", "synthesis") and not self.spent.calls
+
+    @property
+    def awaiting_review(self) -> Candidate | None:
+        """The next proposal that `review: each` pauses on."""
+        if self.setup.review != "each" or not self.move or not self.move.reviewed:
+            return None
+        return next((each for each in self.candidates if each.status == "proposed"), None)
+
+    @property
+    def latest_edits(self) -> list[Candidate]:
+        """The newest candidates, if they were written from a critique and make several edits."""
+        newest = [each for each in self.candidates if each.move == self.candidates[-1].move]
+        written = [each for each in newest if each.proposer == "critique"]
+        return [each for each in written if len(each.changes) > 1 and each.rows]
+
     def ancestors(self, candidate: Candidate) -> Iterator[Candidate]:
         """Its parent, that one's parent, and so on up to the baseline."""
         while candidate.parent is not None:

@@ -12,6 +12,9 @@ from burnish.state.value import Value
 Role = Literal["model", "optimizer", "judge"]
 AnswerSource = Literal["data", "rubric", "model", "synthesis"]
 
+OWN_METRIC = "your function"
+"""The metric of a run that was given a function, which it cannot store."""
+
 
 class Costs(Value):
     """The plan's guess at one call of each kind. Measurements replace it as the run goes."""
@@ -40,6 +43,9 @@ class Setup(Value):
     fields: tuple[str, ...] = ()
     """The fields of a JSON reply that are graded."""
     rubric: str = ""
+    goal: Literal["accuracy", "cost"] = "accuracy"
+    margin: float = 0.05
+    """How much lower a score may be and still count as as good."""
     keep: tuple[str, ...] = ()
     answer_format: str = ""
     formula: FormulaTexts = FormulaTexts()

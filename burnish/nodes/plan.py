@@ -1,0 +1,85 @@
+"""Plan: choose the next move, or end the search."""
+
+from burnish.recipes.stages import NEEDS, agenda
+from burnish.runtime.node_runtime import NodeRuntime
+from burnish.selection.selector import FEWEST_ROWS
+from burnish.state.recipe import Move
+from burnish.state.result import StopReason
+from burnish.state.search import Search, Update
+
+ILLEGAL_SHARE = 0.1
+TYPICAL_GROWTH = 100
+"""Tokens that a proposal is expected to add."""
+
+
+def plan(state: Search, runtime: NodeRuntime) -> Update:
+    """Make the first move on the agenda that has work to do and can be paid for."""
+    if state.stop_reason:
+        return {}
+    started: Update = {"moves": state.moves + 1, "again": False, "feedback": []}
+    if state.again:
+        return started
+    passes = [(state.agenda, state.gained)]
+    if state.recipe.repeat and state.gained:
+        passes.append((agenda(state.recipe), False))
+    lacks_funds = False
+    for moves, gained in passes:
+        for place, move in enumerate(moves):
+            if not _has_work(move, state, runtime):
+                continue
+            if _is_affordable(move, state, runtime):
+                return started | {"move": move, "agenda": moves[place + 1 :], "gained": gained}
+            lacks_funds = True
+    reason = "budget" if lacks_funds else _why_nothing_is_left(state, runtime)
+    return {"move": None, "agenda": [], "feedback": [], "stop_reason": reason}
+
+
+def _has_work(move: Move, state: Search, runtime: NodeRuntime) -> bool:
+    if not runtime.pool:
+        return False
+    if NEEDS[move.proposer].examples and not state.setup.shows_examples:
+        return False
+    if runtime.selector.scores_every_proposal and _is_flawless(state, runtime):
+        return False
+    match move.proposer:
+        case "fix_format":
+            was_tried = any(each.proposer == move.proposer for each in state.candidates)
+            return not was_tried and _is_often_illegal(state, runtime)
+        case "prune":
+            return bool(state.latest_edits)
+        case "reason" if state.recipe.example_choice == "mistakes":
+            return bool(state.best.prompt.examples)
+        case "reason":
+            in_json_mode = state.setup.endpoints["model"].options.json_mode
+            return runtime.answer_format.allows_reasoning and not in_json_mode
+    return True
+
+
+def _is_affordable(move: Move, state: Search, runtime: NodeRuntime) -> bool:
+    """Whether a somewhat longer prompt than the best could be written, scored and tested."""
+    if not runtime.selector.scores_every_proposal:
+        return True
+    setup = state.setup
+    growth = max(TYPICAL_GROWTH, 2 * setup.costs.example_tokens)
+    row = runtime.row_cost(state.best) + setup.endpoints["model"].usage(growth, 0).but(calls=0)
+    writing = setup.costs.optimizer * NEEDS[move.proposer].optimizer_calls
+    scoring = row * min(FEWEST_ROWS, setup.dev_size)
+    return runtime.budget.for_search(row).allow(writing + scoring)
+
+
+def _is_flawless(state: Search, runtime: NodeRuntime) -> bool:
+    best, results = state.best, runtime.results
+    rows = [row.id for row in runtime.open_rows(best)]
+    return not results.failures(best.id) and not results.untried(best.id, rows)
+
+
+def _is_often_illegal(state: Search, runtime: NodeRuntime) -> bool:
+    results = runtime.results.of(state.best_id).values()
+    illegal = sum(not each.legal and each.score < 1 for each in results)
+    return illegal > ILLEGAL_SHARE * len(results)
+
+
+def _why_nothing_is_left(state: Search, runtime: NodeRuntime) -> StopReason:
+    if state.best.rows and _is_flawless(state, runtime):
+        return "no failures"
+    return "no gain" if state.recipe.repeat else "stages done"

@@ -1,0 +1,47 @@
+"""Prune: of several edits that were scored together, keep those that earn their place."""
+
+from collections.abc import Iterator, Sequence
+
+from burnish.runtime.node_runtime import NodeRuntime
+from burnish.runtime.proposals import Draft
+from burnish.runtime.rewording import edited
+from burnish.selection.effects import effect_of
+from burnish.state.candidate import Candidate, Change
+from burnish.state.search import Search, Update
+
+EDITS_TRIED_ALONE = 3
+
+
+def prune(state: Search, runtime: NodeRuntime) -> Update:
+    """Propose the edits that helped without the others. Needs no call to the optimizer."""
+    drafts = []
+    for candidate in state.latest_edits:
+        parent = state.candidates[candidate.parent or 0]
+        for changes in _subsets(candidate, state, runtime):
+            prompts, made = edited(parent, changes, runtime.guards)
+            origin = f"{len(made)} of candidate {candidate.id}'s {len(candidate.changes)} edits"
+            rows = sorted(candidate.learned_from)
+            drafts.append(Draft(parent, prompts, origin, rows, made, candidate.critique))
+    return runtime.propose(drafts)
+
+
+def _subsets(
+    candidate: Candidate, state: Search, runtime: NodeRuntime
+) -> Iterator[Sequence[Change]]:
+    effects = {
+        change: effect_of(change, candidate, runtime.results, runtime.pool)
+        for change in candidate.changes
+    }
+    kept = [change for change, effect in effects.items() if effect.earns_its_place]
+    if 0 < len(kept) < len(effects):
+        yield kept
+    # One bad edit can sink several good ones, where the rows cannot tell which it was.
+    if candidate.id != state.best_id and _mends_something(candidate, runtime):
+        kept.sort(key=lambda change: effects[change].broken - effects[change].mended)
+        yield from ([change] for change in kept[:EDITS_TRIED_ALONE])
+
+
+def _mends_something(candidate: Candidate, runtime: NodeRuntime) -> bool:
+    results, parent = runtime.results, candidate.parent or 0
+    rows = results.shared(candidate.id, parent)
+    return any(results.of(candidate.id)[row].score > results.of(parent)[row].score for row in rows)

@@ -1,0 +1,82 @@
+"""How prompts and cases are laid out for the optimizer model."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from burnish.prompts.ask import bullets, clip, numbered
+from burnish.state.candidate import Prompts
+from burnish.state.example import Example
+from burnish.state.prompt import Prompt
+from burnish.state.results import RowResult
+from burnish.state.rollout import Step
+from burnish.state.template import transcript
+
+_JUST_A_SLOT = re.compile(r"([\w ]+: *)?\{+ *[\w.]+ *\}+ *")
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """What every question about a candidate starts with."""
+
+    task: str
+    prompts: Prompts
+    locked: Collection[str] = ()
+    rubric: str = ""
+    reply_limit: int | None = None
+
+    def sections(self) -> list[tuple[str, str]]:
+        limit = f"A reply is cut off after {self.reply_limit} tokens." if self.reply_limit else ""
+        return [
+            ("Task", self.task),
+            *(self._prompt_section(name, prompt) for name, prompt in self.prompts.items()),
+            ("Passages that must stay word for word", bullets(self.locked)),
+            ("How replies are graded", self.rubric),
+            ("Limits", limit),
+        ]
+
+    def _prompt_section(self, name: str, prompt: Prompt) -> tuple[str, str]:
+        heading = "The prompt" if len(self.prompts) == 1 else f"The prompt named '{name}'"
+        count = len(prompt.examples)
+        aside = f"\nIt also shows {count} solved examples, which are left out here." if count else ""
+        return heading, f"<prompt>\n{prompt.editable_text}\n</prompt>{aside}"
+
+
+class Case(NamedTuple):
+    row: Example
+    result: RowResult
+
+
+def describe_cases(cases: Sequence[Case], room: int) -> str:
+    """Number the cases. One is shortened only if it would take more than its share of `room`."""
+    texts = [describe_case(case) for case in cases]
+    if sum(map(len, texts)) <= room:
+        return numbered(texts)
+    return numbered(clip(text, room // len(texts)) for text in texts)
+
+
+def describe_case(case: Case) -> str:
+    row, result = case
+    facts = {"Right answer": " or ".join(row.answers), "Model's reply": result.reply}
+    if not result.legal or result.score > 0 or not row.answers or result.answer.startswith("{"):
+        facts["Fault"] = result.reason
+    lines = [f"{name}: {text}" for name, text in facts.items() if text]
+    verdict = ["(The model got this one right.)"] if result.score == 1 else []
+    return "\n".join([row.text, *lines, *verdict, *map(_describe_step, result.steps)])
+
+
+def _describe_step(step: Step) -> str:
+    prompts = ", ".join(step.prompts) or "none"
+    sent = transcript([each for each in step.messages if each.role != "system"])
+    return f"Step '{step.node}' (prompts: {prompts}) read:\n{sent}\nand wrote:\n{transcript([step.reply])}"
+
+
+def without_inputs(prompt: Prompt) -> str:
+    """The prompt as plain text, for a call that lays out several inputs of its own."""
+    inline = prompt.with_examples(prompt.examples, prompt.wrapper, "inline")
+    lines = [line for message in inline.messages for line in message.content.split("\n")]
+    text = "\n".join(line for line in lines if not _JUST_A_SLOT.fullmatch(line))
+    if prompt.template_format == "f-string":
+        text = text.replace("{{", "{").replace("}}", "}")
+    return text.strip().removesuffix("Answer:").strip()

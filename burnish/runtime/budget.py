@@ -1,0 +1,70 @@
+"""What a run can still spend, once its final test is set aside."""
+
+from dataclasses import dataclass
+
+from burnish.state.recipe import Recipe
+from burnish.state.setup import Setup
+from burnish.state.usage import Limits, Usage
+
+DEFAULT_CAP = Limits(calls=5_000, tokens=2_000_000)
+LEAST_DEFAULT_TOKENS = 350_000
+# The rest of the cap pays for calls that are lost to faults, so that those change no decision.
+PLANNED_SHARE = 0.92
+# Most tests of a costly prompt stop early, so no more than this is set aside for one.
+TEST_SHARE = 0.35
+FEWEST_RESERVED_ROWS = 32
+
+
+def effort_for(cap: Limits, own_cap: bool, recipe: Recipe, row: Usage) -> Limits:
+    """What a run plans to spend, given the cost of one row under the starting prompt."""
+    planned = cap.scaled(PLANNED_SHARE)
+    if own_cap or recipe.effort is None:
+        return planned
+    return planned.lowered_to(Limits(tokens=max(LEAST_DEFAULT_TOKENS, recipe.effort * row.tokens)))
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A finalist is given as its cost for one row, or as None if it is the starting prompt."""
+
+    setup: Setup
+    baseline_row: Usage
+    spent: Usage
+    """Distinct requests, replays included, so that a replayed step decides the same."""
+    wasted: Usage = Usage()
+    """Calls that were paid for and never answered."""
+
+    @property
+    def effort(self) -> Limits:
+        setup = self.setup
+        return effort_for(setup.cap, setup.own_cap, setup.recipe, self.baseline_row)
+
+    def for_search(self, finalist: Usage | None) -> Limits:
+        """What the search may still spend, if this finalist is to be tested afterwards."""
+        planned = self.effort.less(self.spent + self.test_reserve(finalist))
+        return planned.lowered_to(self.up_to_cap(finalist))
+
+    def up_to_cap(self, finalist: Usage | None) -> Limits:
+        """The same, but past the effort."""
+        return self._under_cap(finalist).less(self.test_reserve(finalist))
+
+    def test_reserve(self, finalist: Usage | None) -> Usage:
+        pair = self._per_test_row(finalist)
+        rows = max(FEWEST_RESERVED_ROWS, self.effort.scaled(TEST_SHARE).times(pair))
+        return pair * int(min(self.setup.test_size, rows))
+
+    def test_rows(self, finalist: Usage | None) -> int:
+        """How many of the held-out rows the cap can still pay for."""
+        affordable = self._under_cap(finalist).times(self._per_test_row(finalist))
+        return max(0, int(min(self.setup.test_size, affordable)))
+
+    def _per_test_row(self, finalist: Usage | None) -> Usage:
+        formulas = len(self.setup.formula_baselines)
+        prompts = 1 + formulas + bool(formulas)
+        return self.baseline_row + self.setup.costs.labelling + (finalist or Usage()) * prompts
+
+    def _under_cap(self, finalist: Usage | None) -> Limits:
+        """The last call is reserved at its worst, which is a token for each byte and a full reply."""
+        model, row = self.setup.endpoints["model"], finalist or self.baseline_row
+        worst = model.usage(4 * row.input_tokens, model.output_limit).but(calls=0)
+        return self.setup.cap.less(self.spent + self.wasted + worst)

@@ -1,0 +1,101 @@
+"""What a call costs: guessed from its text before a run, and measured once it has begun."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from burnish.models.request import BYTES_A_TOKEN, size_of
+from burnish.state.candidate import Candidate, Prompts
+from burnish.state.endpoint import Endpoint
+from burnish.state.example import Example
+from burnish.state.results import Results
+from burnish.state.search import Search
+from burnish.state.setup import Costs, Role
+from burnish.state.usage import Usage, total
+
+# In tokens.
+_MESSAGE = 4
+_LABEL_REPLY, _FREE_REPLY, _TYPED_REPLY, _THOUGHT = 4, 120, 400, 800
+_META_PROMPT, _UNKNOWN_INPUT = 500, 60
+_CASES_IN_A_CRITIQUE = 8
+
+
+def tokens_in(text: str) -> float:
+    return size_of(text) / BYTES_A_TOKEN
+
+
+def prompt_tokens(prompts: Prompts) -> float:
+    messages = [message for prompt in prompts.values() for message in prompt.messages]
+    return sum(tokens_in(message.content) + _MESSAGE for message in messages)
+
+
+def guess_costs(
+    prompts: Prompts,
+    sample: Sequence[Example],
+    endpoints: Mapping[Role, Endpoint],
+    *,
+    has_labels: bool,
+    needs_labelling: bool,
+) -> Costs:
+    inputs = fmean([tokens_in(row.text) for row in sample] or [_UNKNOWN_INPUT])
+    answers = fmean([tokens_in(row.answer) for row in sample] or [_LABEL_REPLY])
+    read = prompt_tokens(prompts) + inputs
+
+    def call(role: Role, read: float, written: float) -> Usage:
+        endpoint = endpoints[role]
+        thought = _THOUGHT if endpoint.thinks else 0
+        return endpoint.usage(read, min(written + thought, endpoint.output_limit))
+
+    row = call("model", read, _LABEL_REPLY if has_labels else _FREE_REPLY)
+    if "judge" in endpoints:
+        row += call("judge", _META_PROMPT / 2 + inputs + row.output_tokens, _FREE_REPLY / 2)
+    labelling = call("optimizer", _META_PROMPT / 2 + read, _FREE_REPLY)
+    return Costs(
+        row=row,
+        example_tokens=inputs + answers + 2 * _MESSAGE,
+        optimizer=call(
+            "optimizer", _META_PROMPT + read + _CASES_IN_A_CRITIQUE * inputs, _TYPED_REPLY
+        ),
+        labelling=labelling if needs_labelling else Usage(),
+    )
+
+
+def row_cost(candidate: Candidate, state: Search, results: Results) -> Usage:
+    """The cost of scoring it on one row: as measured, or else as judged from an ancestor's."""
+    for known in (candidate, *state.ancestors(candidate)):
+        paid = [each for each in results.of(known.id).values() if each.usage.calls]
+        if paid:
+            mean = total(each.usage + each.judging for each in paid) * (1 / len(paid))
+            return mean + _extra_cost(candidate, known, mean, state)
+    guess = state.setup.costs.row
+    return guess + _extra_cost(candidate, state.baseline, guess, state)
+
+
+def call_cost(candidate: Candidate, state: Search, results: Results) -> float:
+    """About what one call with it will cost in production, for comparing with another's."""
+    usage = row_cost(state.baseline, state, results)
+    usage += _extra_cost(candidate, state.baseline, usage, state)
+    return production_cost(candidate.prompts, usage, state.setup.endpoints["model"])
+
+
+def production_cost(prompts: Prompts, usage: Usage, model: Endpoint) -> float:
+    """Dollars, with the shared prefix at any cached price. Tokens, if the model has no price."""
+    prefix = sum(tokens_in(prompt.shared_prefix) for prompt in prompts.values())
+    cached = min(prefix, usage.input_tokens)
+    dollars = model.production_cost(usage.input_tokens, usage.output_tokens, cached)
+    return dollars or max(1, usage.tokens)
+
+
+def _extra_cost(candidate: Candidate, known: Candidate, known_row: Usage, state: Search) -> Usage:
+    # An agent reads its prompt again in each of its calls. A judge never does.
+    calls = known_row.calls - ("judge" in state.setup.endpoints)
+    readings = max(1, calls / len(known.prompts))
+    read = (prompt_tokens(candidate.prompts) - prompt_tokens(known.prompts)) * readings
+    written = max(0, _reasoning_tokens(candidate) - _reasoning_tokens(known))
+    read = max(read, -known_row.input_tokens)
+    return state.setup.endpoints["model"].usage(read, written).but(calls=0)
+
+
+def _reasoning_tokens(candidate: Candidate) -> float:
+    """A model reasons about as much as its examples do."""
+    examples = [each for prompt in candidate.prompts.values() for each in prompt.examples]
+    return fmean([tokens_in(each.reasoning) for each in examples] or [0])

@@ -1,0 +1,96 @@
+"""Running the held-out rows, in stages, under the starting prompt and the finalist."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from burnish.runtime.node_runtime import NodeRuntime
+from burnish.selection.final_test import is_settled, stage_sizes
+from burnish.state.candidate import Prompts
+from burnish.state.errors import ProviderError
+from burnish.state.example import Example
+from burnish.state.results import RowResult
+from burnish.state.search import Search
+
+# With no finalist there is nothing to prove, and the test only reports a score.
+ROWS_WITHOUT_A_FINALIST = 100
+
+
+@dataclass
+class TestResults:
+    """The rows on which every prompt has a result, and each prompt's results."""
+
+    planned: int
+    unpaid: int
+    """Held-out rows that the test needed, and the cap could not pay for."""
+    dropped: int = 0
+    rows: list[Example] = field(default_factory=list)
+    by_prompt: list[list[RowResult]] = field(default_factory=list)
+
+    @property
+    def before(self) -> list[RowResult]:
+        return self.by_prompt[0]
+
+    @property
+    def after(self) -> list[RowResult]:
+        return self.by_prompt[1]
+
+    @property
+    def others(self) -> list[list[RowResult]]:
+        return self.by_prompt[2:]
+
+
+def run_final_test(state: Search, runtime: NodeRuntime, others: Sequence[Prompts]) -> TestResults:
+    """`others` meet the same rows, and make the test run to its end."""
+    setup = state.setup
+    runtime.release_test_reserve()
+    wanted = _test_rows(state, runtime)
+    rows = wanted[: runtime.budget.test_rows(runtime.finalist_cost(state.best))]
+    prompts = [state.baseline.prompts, state.best.prompts, *others]
+    test = TestResults(len(rows), len(wanted) - len(rows), by_prompt=[[] for _ in prompts])
+    for start, end in pairwise([0, *stage_sizes(len(rows))]):
+        _run_stage(test, rows[start:end], prompts, state, runtime)
+        may_stop = end < len(rows) and test.rows and not others
+        if may_stop and is_settled(
+            setup.metric,
+            test.rows,
+            test.before,
+            test.after,
+            test.planned,
+            classes=bool(setup.labels),
+            unscored=rows[end:],
+        ):
+            test.unpaid = 0
+            break
+    if rows and not test.rows and (causes := runtime.evaluator.empty_replies):
+        name = setup.endpoints["model"].name
+        raise ProviderError(f"{name} gave no reply that could be read. {max(causes)}".strip())
+    return test
+
+
+def _test_rows(state: Search, runtime: NodeRuntime) -> list[Example]:
+    if not runtime.pool:
+        return []
+    # A synthetic example can match a test row by chance.
+    shown = {each.key for prompt in state.best.prompts.values() for each in prompt.examples}
+    rows = [row for row in runtime.record.rows(state.setup.test) if row.key not in shown]
+    return rows if state.best_id else rows[:ROWS_WITHOUT_A_FINALIST]
+
+
+def _run_stage(
+    test: TestResults,
+    rows: Sequence[Example],
+    prompts: Sequence[Prompts],
+    state: Search,
+    runtime: NodeRuntime,
+) -> None:
+    """A row that any prompt has no result on is dropped for all of them."""
+    labelled = runtime.label(rows) if state.setup.answers_from == "model" else rows
+    test.dropped += len(rows) - len(labelled)
+    for row, results in zip(labelled, runtime.evaluator.run_paired(prompts, labelled), strict=True):
+        if results is None:
+            test.dropped += 1
+            continue
+        test.rows.append(row)
+        for column, result in zip(test.by_prompt, results, strict=True):
+            column.append(result)

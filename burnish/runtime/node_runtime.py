@@ -1,0 +1,147 @@
+"""Everything that a node works with during one step."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from langgraph.store.base import BaseStore
+
+from burnish.models.gateway import Gateway
+from burnish.programs.program import Program
+from burnish.prompts.briefing import Briefing, without_inputs
+from burnish.prompts.examples import solve
+from burnish.recipes.selectors import selector_for
+from burnish.runtime.answer_format import AnswerFormat
+from burnish.runtime.budget import Budget
+from burnish.runtime.costs import row_cost
+from burnish.runtime.evaluator import Evaluator
+from burnish.runtime.guards import Guards
+from burnish.runtime.optimizer import Optimizer
+from burnish.runtime.proposals import Draft, admit
+from burnish.runtime.record import Record
+from burnish.runtime.typed_calls import TypedCalls
+from burnish.scoring.metrics import Metric
+from burnish.selection.objective import Objective
+from burnish.state.candidate import Candidate
+from burnish.state.example import Example
+from burnish.state.search import Search, Update
+from burnish.state.usage import Limits, Usage
+
+
+class NodeRuntime:
+    def __init__(
+        self,
+        state: Search,
+        store: BaseStore,
+        record: Record,
+        gateway: Gateway,
+        program: Program,
+        metric: Metric | None,
+    ) -> None:
+        self._state = state
+        self.store = store
+        self.record = record
+        self.gateway = gateway
+        self.pool = {row.id: row for row in record.rows(state.pool)}
+        self.results = record.results(state.results)
+        self.selector = selector_for(state.recipe)
+        self.skipped = Counter(state.skipped)
+        calls = TypedCalls(gateway, self.skipped)
+        self.evaluator = Evaluator(state.setup, program, metric, calls, self.pool, self.results)
+        self.optimizer = Optimizer(calls, str(state.moves), self.allowance)
+        self._answer_format: AnswerFormat | None = None
+        self._results_before = len(self.results.entries)
+        # Even a wrong estimate then cannot spend what the final test needs.
+        reserve = self.budget.test_reserve(self.finalist_cost(state.best))
+        gateway.ledger.cap = state.setup.cap.less(reserve)
+
+    @property
+    def budget(self) -> Budget:
+        state = self._state
+        spent, wasted = state.spent + self.gateway.spent, self.gateway.ledger.account.wasted
+        return Budget(state.setup, self.row_cost(state.baseline), spent, wasted)
+
+    @cached_property
+    def guards(self) -> Guards:
+        setup, baseline = self._state.setup, self._state.baseline.prompts
+        return Guards(baseline, setup.recipe, setup.locked, self.pool.values(), setup.labels or ())
+
+    @property
+    def answer_format(self) -> AnswerFormat:
+        baseline = self._state.baseline
+        replies = self.results.of(baseline.id)
+        if self._answer_format is None or len(self._answer_format.replies) != len(replies):
+            self._answer_format = AnswerFormat(baseline.prompt.editable_text, [*replies.values()])
+        return self._answer_format
+
+    @property
+    def objective(self) -> Objective:
+        return Objective(self._state.setup.metric, self.pool, self.answer_format.objection)
+
+    def row_cost(self, candidate: Candidate) -> Usage:
+        return row_cost(candidate, self._state, self.results)
+
+    def finalist_cost(self, *candidates: Candidate) -> Usage | None:
+        """The cost of a row under the dearest of these, or None if there is only the baseline."""
+        costs = [self.row_cost(each) for each in candidates if each.id]
+        return max(costs, key=lambda cost: cost.tokens, default=None)
+
+    def allowance(self, *challengers: Candidate) -> Limits:
+        """What the search may still spend, if the best or any of these may go on to the test."""
+        return self.budget.for_search(self.finalist_cost(self._state.best, *challengers))
+
+    def release_test_reserve(self) -> None:
+        self.gateway.ledger.cap = self._state.setup.cap
+
+    def open_rows(self, candidate: Candidate) -> list[Example]:
+        """The rows of the pool that a candidate may be scored on."""
+        return [row for key, row in self.pool.items() if key not in candidate.learned_from]
+
+    def briefing(self, candidate: Candidate) -> Briefing:
+        setup = self._state.setup
+        return Briefing(
+            task=setup.description,
+            prompts=candidate.prompts,
+            locked=setup.locked,
+            rubric=setup.rubric,
+            reply_limit=setup.endpoints["model"].options.max_tokens,
+        )
+
+    def label(self, rows: Sequence[Example]) -> list[Example]:
+        """The rows that the optimizer model could answer, with its answers."""
+        state = self._state
+        instruction = f"{state.setup.description}\n\n{without_inputs(state.baseline.prompt)}"
+        return self.optimizer.label(instruction.strip(), rows, list(self.pool.values()))
+
+    def disputed(self, instruction: str, rows: Sequence[Example]) -> list[Example]:
+        """The model-written rows for which an independent solve reaches another answer."""
+        reply = self.optimizer.ask(solve(instruction, rows)) if rows else None
+        if not reply:
+            return []
+        confirmed = self.evaluator.agreeing(rows, [each.answer for each in reply.answers])
+        return [row for row in rows if row not in confirmed]
+
+    def propose(self, drafts: Iterable[Draft]) -> Update:
+        """The update that puts these drafts up for scoring."""
+        state = self._state
+        return {"candidates": state.with_changed(*admit(state, self.guards, drafts))}
+
+    def recorded(self, update: Update) -> Update:
+        """Save the step's new results, and add them and its spending to the node's update."""
+        state = self._state
+        self.gateway.ledger.record(self.budget.spent)
+        notes = dict.fromkeys([*update.get("notes", state.notes), *self.gateway.notes])
+        update = update | {"spent": self.budget.spent, "skipped": self.skipped, "notes": [*notes]}
+        if entries := self.results.entries[self._results_before :]:
+            scored = {entry.candidate for entry in entries if entry.result}
+            candidates = [
+                self._with_score(each) if each.id in scored else each
+                for each in update.get("candidates", state.candidates)
+            ]
+            results = [*state.results, self.record.save_results(entries)]
+            update |= {"candidates": candidates, "results": results}
+        return update
+
+    def _with_score(self, candidate: Candidate) -> Candidate:
+        score = self.objective.score(self.results, candidate.id)
+        return candidate.but(score=score, rows=len(self.results.of(candidate.id)))
