@@ -1,15 +1,17 @@
 """Tying a prompt's variables, and the answer, to the columns of a table."""
 
-from collections.abc import Callable
+import re
 from dataclasses import dataclass
 
 from burnish.data.names import fold, suggests_answer, variable_for
 from burnish.data.roles import NO_ANSWER, infer_answer, infer_input
-from burnish.data.slots import Namer, as_template, with_slots_for
-from burnish.data.table import Table
+from burnish.data.starting_prompt import has_prompt, starting_prompt
+from burnish.data.structure import needs_structure, tags_of
+from burnish.data.table import SAMPLE_ROWS, Table
 from burnish.state.errors import InputError
+from burnish.state.prompt import Prompt
 from burnish.state.task import Task
-from burnish.state.template import Message, escape, variables
+from burnish.state.template import Message
 
 Sources = dict[str, tuple[str, ...]]
 """The column behind each variable or, for a list of options, its several columns."""
@@ -17,39 +19,100 @@ Sources = dict[str, tuple[str, ...]]
 
 @dataclass(frozen=True)
 class Binding:
-    messages: list[Message]
+    prompt: Prompt
     inputs: Sources
     answer: str | None = None
     reasoning: str | None = None
 
 
-def bind(task: Task, table: Table, *, supplied_variables: bool) -> Binding:
+def bind(
+    task: Task, table: Table, *, supplied_variables: bool, allow_jinja2: bool = True
+) -> Binding:
     known = _Variables(task, table)
-    messages = _starting_messages(task, known.variable_for, known.is_input, table.system_prompt)
-    slots = variables(messages)
-    inputs = known.inputs(slots)
-    unbound = [] if supplied_variables else [slot for slot in slots if slot not in inputs]
+    prompt = starting_prompt(
+        task, known.variable_for, known.is_input, table.system_prompt, allow_jinja2=allow_jinja2
+    )
+    inputs = known.inputs(prompt)
+    history = _history(prompt, table, inputs)
+    unbound = [] if supplied_variables else _unbound(prompt, inputs | history)
     # A lone variable may have any name when the file has no names of its own.
-    if unbound and (table.named or inputs or len(unbound) > 1):
-        raise _no_such_column(table, unbound[0])
+    is_conversation = unbound == [_closing_placeholder(prompt)]
+    if unbound and (inputs or len(unbound) > 1 or (table.named and not is_conversation)):
+        raise _no_such_column(table, unbound[0], prompt)
 
     reasoning = _reasoning(task, table)
-    taken = {reasoning, *(column for columns in inputs.values() for column in columns)}
+    taken = {reasoning, *(column for each in (inputs | history).values() for column in each)}
     answer = _answer(task, table, taken, has_inputs=bool(inputs))
     if not inputs:
         column = infer_input(table, taken | {answer})
         name = variable_for(column) if table.named else "input"
-        inputs = {unbound[0] if unbound else name: (column,)}
-    _refuse_leaks(inputs, answer)
-    return Binding(with_slots_for(list(inputs), messages), inputs, answer, reasoning)
+        name = _closing_placeholder(prompt) or next(iter(unbound), name)
+        inputs = {name: (*history.pop(name, ()), column)}
+    _refuse_leaks(prompt, inputs, answer)
+    prompt = _with_inputs(task, prompt, list(inputs), next(iter(history), ""))
+    return Binding(prompt, history | inputs, answer, reasoning)
 
 
-def bind_without_data(task: Task, *, supplied_variables: bool) -> Binding:
+def bind_without_data(
+    task: Task, *, supplied_variables: bool, allow_jinja2: bool = True
+) -> Binding:
     declared = list(_declared(task))
-    messages = _starting_messages(task, _identifier, declared.__contains__)
-    names = declared if supplied_variables and declared else [*variables(messages), *declared]
+    prompt = starting_prompt(task, _identifier, declared.__contains__, allow_jinja2=allow_jinja2)
+    needed = [*_unbound(prompt, {}), *prompt.added_inputs, *declared]
+    names = declared if supplied_variables and declared else needed
     inputs: Sources = {name: (name,) for name in names or ["input"]}
-    return Binding(with_slots_for(list(inputs), messages), inputs)
+    return Binding(_with_inputs(task, prompt, list(inputs), ""), inputs)
+
+
+def _unbound(prompt: Prompt, inputs: Sources) -> list[str]:
+    """The variables that the prompt cannot do without, and that no column fills."""
+    placeholders = [each for each in prompt.source if each.role == "placeholder"]
+    optional = {each.variable for each in placeholders if not each.required}
+    filled = {*inputs, *prompt.partials, *optional}
+    return [name for name in prompt.source_variables if name not in filled]
+
+
+def _closing_placeholder(prompt: Prompt) -> str | None:
+    """The variable of a placeholder that ends the prompt, and so holds the question too."""
+    last = prompt.source[-1]
+    return last.variable if last.role == "placeholder" else None
+
+
+def _history(prompt: Prompt, table: Table, inputs: Sources) -> Sources:
+    """A chat log's earlier turns, for the prompt's free placeholder or for a new one."""
+    if not table.history or any(table.history in columns for columns in inputs.values()):
+        return {}
+    placeholders = [each.variable for each in prompt.source if each.role == "placeholder"]
+    free = [name for name in placeholders if name not in inputs and name not in prompt.partials]
+    return {next(iter(free), variable_for(table.history)): (table.history,)}
+
+
+def _with_inputs(task: Task, prompt: Prompt, inputs: list[str], history: str) -> Prompt:
+    """The prompt with a place for every input, and with a user's turn."""
+    named = prompt.source_names
+    added = tuple(name for name in inputs if name not in named)
+    prompt = prompt.but(
+        partials={name: each for name, each in prompt.partials.items() if name not in inputs},
+        added_inputs=added,
+        added_history="" if history in named else history,
+    )
+    source = list(prompt.source)
+    if added and prompt.form == "text" and (prompt.file or history):
+        return prompt.but(source=(source[0].but(role="system"),))
+    if not has_prompt(task) and source[0].role == "user":
+        # A description is not a source that has to come back as it was.
+        return prompt.but(source=tuple(prompt.but(added_history="").messages), added_inputs=())
+    roles = {message.role for message in source}
+    if prompt.form == "messages" and not added and not roles & {"user", "placeholder"}:
+        return prompt.but(source=_last_slot_as_user(prompt))
+    return prompt
+
+
+def _last_slot_as_user(prompt: Prompt) -> tuple[Message, ...]:
+    """Several providers refuse a request that has no user's turn."""
+    source = prompt.source
+    at = max(at for at, each in enumerate(source) if prompt.syntax(each).tags(each.content))
+    return (*source[:at], source[at].but(role="user"), *source[at + 1 :])
 
 
 class _Variables:
@@ -62,7 +125,6 @@ class _Variables:
             variable: tuple(map(table.require, columns))
             for variable, columns in _declared(task, table).items()
         }
-        self._sources = dict(self._declared)
 
     def variable_for(self, field: str) -> str | None:
         if not (found := self._lookup(field)):
@@ -70,20 +132,34 @@ class _Variables:
             if steps and all(map(str.isidentifier, steps)) and self._table.find(head):
                 raise _no_such_column(self._table, field)
             return _identifier(field)
-        usual, columns = found
-        variable = _identifier(field) or usual
-        self._sources[variable] = columns
-        return variable
+        return _identifier(field) or found[0]
 
     def is_input(self, field: str) -> bool:
         is_answer = suggests_answer(field) or fold(field) == fold(self._task.answer or "")
         return not is_answer and self._lookup(field) is not None
 
-    def inputs(self, slots: list[str]) -> Sources:
+    def inputs(self, prompt: Prompt) -> Sources:
         """In the prompt's order, and then those that it does not mention."""
-        placed = {slot: self._sources[slot] for slot in slots if slot in self._sources}
+        slots = [slot for message in prompt.source for slot in message.slots]
+        fields = {variable: typed.lstrip("\\")[1:-1] for typed, variable in slots}
+        placed: Sources = {}
+        for name in [*prompt.source_variables, *prompt.added_inputs]:
+            found = self._lookup(fields.get(name, name)) or self._lookup(name)
+            if found and (name not in prompt.partials or name in self._declared):
+                placed[name] = found[1]
+        # A name inside a mustache section is a column unless the section's items have it.
+        inner = {*placed, *prompt.partials, *self._nested_keys(placed)}
+        for name in prompt.source_names:
+            if name not in inner and self.is_input(name) and (found := self._lookup(name)):
+                placed[name] = found[1]
         others = self._declared.items()
         return placed | {name: cols for name, cols in others if cols not in placed.values()}
+
+    def _nested_keys(self, inputs: Sources) -> set[str]:
+        columns = [self._table.cells(column) for each in inputs.values() for column in each]
+        cells = [cell for column in columns for cell in column[:SAMPLE_ROWS]]
+        items = [item for cell in cells for item in (cell if isinstance(cell, list) else [cell])]
+        return {key for item in items if isinstance(item, dict) for key in item}
 
     def _lookup(self, field: str) -> tuple[str, tuple[str, ...]] | None:
         if field in self._declared:
@@ -99,11 +175,15 @@ def _identifier(field: str) -> str | None:
     return field if field.isidentifier() else None
 
 
-def _no_such_column(table: Table, field: str) -> InputError:
-    return InputError(
-        f"The prompt has {{{field}}}, but {table.source} has no such column. "
-        f"{table.hint(field)} To keep the braces as text, double them."
-    )
+def _no_such_column(table: Table, field: str, prompt: Prompt | None = None) -> InputError:
+    problem = f"The prompt has {{{field}}}, but {table.source} has no such column."
+    if prompt and any(each.role == "placeholder" and each.variable == field for each in prompt.source):
+        problem = f"No column of {table.source} fills the prompt's placeholder '{field}'."
+    elif prompt and prompt.template_format != "f-string":
+        problem = f"The prompt has the variable '{field}', but {table.source} has no such column."
+    else:
+        return InputError(f"{problem} {table.hint(field)} To keep the braces as text, double them.")
+    return InputError(f"{problem} {table.hint(field)}")
 
 
 def _declared(task: Task, table: Table | None = None) -> Sources:
@@ -122,22 +202,6 @@ def _declared(task: Task, table: Table | None = None) -> Sources:
     return dict(pairs)
 
 
-def _starting_messages(
-    task: Task, namer: Namer, is_input: Callable[[str], bool], system_prompt: str = ""
-) -> list[Message]:
-    written = task.prompt
-    if isinstance(written, str):
-        written = [Message(role="user", content=written)] if written.strip() else []
-    if not written and system_prompt:
-        return [Message(role="system", content=escape(system_prompt))]
-    if not written and not task.description.strip():
-        raise InputError("Say what the task is, with a --prompt or a --description.")
-    return [
-        message.but(content=as_template(message.content, namer, is_input))
-        for message in written or [Message(role="user", content=task.description)]
-    ]
-
-
 def _reasoning(task: Task, table: Table) -> str | None:
     if not task.reasoning:
         return None
@@ -154,9 +218,14 @@ def _answer(task: Task, table: Table, taken: set[str | None], *, has_inputs: boo
     return table.require(task.answer)
 
 
-def _refuse_leaks(inputs: Sources, answer: str | None) -> None:
+def _refuse_leaks(prompt: Prompt, inputs: Sources, answer: str | None) -> None:
+    read = set(re.findall(r"\w+", " ".join(tags_of(prompt))))
     for variable, columns in inputs.items():
         if answer and len(columns) == 1 and f"{answer}.".startswith(f"{columns[0]}."):
+            # A template may read a record's other fields. The rows then leave the answer out.
+            is_unread = answer != columns[0] and answer.rpartition(".")[2] not in read
+            if is_unread and needs_structure(prompt, variable):
+                continue
             raise InputError(
                 f"The input {{{variable}}} would show the model the answer, '{answer}'. Take it "
                 "out of the prompt and the inputs, or double its braces to keep them as text."

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from pydantic import JsonValue
+
 from burnish.state.example import Example, input_key
-from burnish.state.template import Message
+from burnish.state.prompt import Prompt
 
 
 class Row(NamedTuple):
     """Lighter than an Example, because a file can hold a million."""
 
-    inputs: tuple[str, ...]
+    inputs: tuple[JsonValue, ...]
     answers: tuple[str, ...]
     reasoning: str = ""
 
@@ -47,8 +49,8 @@ class Distinct(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
-    messages: list[Message]
-    """The starting prompt as a template, with a user message and a slot for every input."""
+    prompt: Prompt
+    """The starting prompt, which has a variable for every input."""
     inputs: dict[str, str]
     """The column behind each variable, in the order of a row's inputs."""
     answer: str | None

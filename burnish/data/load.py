@@ -9,19 +9,38 @@ from burnish.data.binding import Binding, bind, bind_without_data
 from burnish.data.dataset import Dataset, Row
 from burnish.data.readers import read_table
 from burnish.data.rows import rows_of
-from burnish.data.table import Table
+from burnish.data.starting_prompt import has_prompt, notes_on_prompt
+from burnish.data.structure import needs_structure
+from burnish.data.table import SAMPLE_ROWS, Table
 from burnish.state.errors import InputError
+from burnish.state.example import as_text
+from burnish.state.prompt import Prompt
 from burnish.state.task import Task
 
+_NO_INPUT: tuple[object, ...] = ("", None, [], {})
 
-def load_dataset(task: Task, *, supplied_variables: bool = False) -> Dataset:
-    """`supplied_variables` lets the prompt have slots that the user's own chain fills."""
+
+def load_dataset(
+    task: Task,
+    *,
+    supplied_variables: bool = False,
+    prompt: Prompt | None = None,
+    allow_jinja2: bool = True,
+) -> Dataset:
+    """The task's rows, bound to its prompt or to `prompt` in its place.
+
+    `supplied_variables` lets the prompt have slots that the user's own chain fills.
+    """
+    if prompt:
+        task = task.but(prompt=prompt, prompt_file=None, template_format=None)
+    options = {"supplied_variables": supplied_variables, "allow_jinja2": allow_jinja2}
     tables = _tables(task)
     if not tables:
-        binding = bind_without_data(task, supplied_variables=supplied_variables)
-        return Dataset(binding.messages, _captions(binding), None, [], None, [])
+        binding = bind_without_data(task, **options)
+        notes = list(notes_on_prompt(task, binding.prompt))
+        return Dataset(binding.prompt, _captions(binding), None, [], None, notes)
 
-    binding = bind(task, tables[0], supplied_variables=supplied_variables)
+    binding = bind(task, tables[0], **options)
     answers: Sequence[Sequence[Answers]] = [[()] * len(table) for table in tables]
     if column := binding.answer:
         answers = read_answers(task, [(table, table.require(column)) for table in tables])
@@ -31,8 +50,13 @@ def load_dataset(task: Task, *, supplied_variables: bool = False) -> Dataset:
         for table, golds in zip(tables, answers, strict=True)
     ]
     own_test = test_rows[0] if test_rows else None
-    dataset = Dataset(binding.messages, _captions(binding), binding.answer, rows, own_test, notes)
+    bound = binding.prompt
+    if not bound.examples:
+        bound = bound.but(constants=_constants(binding, rows))
+    dataset = Dataset(bound, _captions(binding), binding.answer, rows, own_test, notes)
     notes.extend([*_notes_on_prompt(task, tables[0], binding), *_notes_on_copies(dataset)])
+    if not supplied_variables:
+        _try_rendering(dataset)
     return dataset
 
 
@@ -61,11 +85,34 @@ def _captions(binding: Binding) -> dict[str, str]:
     return {variable: ", ".join(columns) for variable, columns in binding.inputs.items()}
 
 
+def _constants(binding: Binding, rows: Sequence[Row]) -> tuple[str, ...]:
+    """The variables that are the same in every row, if any other differs."""
+    same = [
+        name
+        for at, name in enumerate(binding.inputs)
+        if all(row.inputs[at] == rows[0].inputs[at] for row in rows)
+    ]
+    return tuple(same) if len(same) < len(binding.inputs) else ()
+
+
+def _try_rendering(dataset: Dataset) -> None:
+    """Fail before any call is paid for, if the template's logic cannot take a row's values."""
+    prompt = dataset.prompt
+    if not any(needs_structure(prompt, variable) for variable in dataset.inputs):
+        return
+    for row in [*dataset.rows[:SAMPLE_ROWS], *(dataset.test_rows or ())[:SAMPLE_ROWS]]:
+        example = dataset.example(row)
+        try:
+            prompt.render(example.inputs)
+        except InputError as error:
+            raise InputError(f"{error}. The row starts {example.text[:60]!r}.") from None
+
+
 def _usable(table: Table, rows: Iterable[Row], answer: str | None, notes: list[str]) -> list[Row]:
     usable = []
     lacking: dict[str, list[int]] = {"input": [], "answer": []}
     for at, row in enumerate(rows):
-        if not any(row.inputs):
+        if all(value in _NO_INPUT for value in row.inputs):
             lacking["input"].append(at)
         elif answer and not row.answers:
             lacking["answer"].append(at)
@@ -84,20 +131,18 @@ def _usable(table: Table, rows: Iterable[Row], answer: str | None, notes: list[s
 
 
 def _notes_on_prompt(task: Task, table: Table, binding: Binding) -> Iterator[str]:
-    if table.system_prompt and task.prompt:
+    if table.system_prompt and has_prompt(task):
         yield f"Your prompt takes the place of the system message in {table.source}."
     elif table.system_prompt:
         yield f"The starting prompt is the system message in {table.source}."
-    for variable in binding.inputs:
-        if any(f"{{{{{variable}}}}}" in message.content for message in binding.messages):
-            yield f"{{{{{variable}}}}} is plain text in the prompt. A variable is {{{variable}}}."
+    yield from notes_on_prompt(task, binding.prompt)
 
 
 def _notes_on_copies(dataset: Dataset) -> Iterator[str]:
     if conflicts := dataset.distinct.conflicts + dataset.distinct_test.conflicts:
         yield (
             f"Found conflicting answers for {_count(len(conflicts), 'input')}, such as "
-            f"{' / '.join(conflicts[0].inputs)[:60]!r}. The commonest answer is used."
+            f"{' / '.join(map(as_text, conflicts[0].inputs))[:60]!r}. The commonest answer is used."
         )
     if shared := len(dataset.distinct.rows) - len(dataset.available):
         if not dataset.available:

@@ -1,5 +1,6 @@
 """A table's cells as the inputs and answers of rows."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 from random import Random
@@ -9,21 +10,38 @@ from typing import Any
 from burnish.data.answers import Answers
 from burnish.data.binding import Binding
 from burnish.data.cells import as_input, as_text, lettered
+from burnish.data.chat import as_turns
 from burnish.data.dataset import Row
 from burnish.data.names import suggests_options
+from burnish.data.structure import needs_structure, typed_cells, without_field
 from burnish.data.table import SAMPLE_ROWS, Table
 from burnish.state.errors import InputError
 
 MAX_INPUT_CHARACTERS = 1_000_000
 _LETTERS = frozenset(ascii_uppercase)
+_TYPED_SOURCES = (".json", ".jsonl", ".ndjson", ".parquet", "'")
+"""How the name ends of a source whose cells have types. Rows from Python have a quoted name."""
+_IMAGE = re.compile(
+    r"""data:image/[\w+.-]+;base64,|<PIL\.|b'\\x(89PNG|ff\\xd8)|\{"bytes": "b'"""
+    r"""|\[?\{.*"type": "(input_)?image(_url)?", "(image|source|url|data|base64)"""
+)
 
 
 def rows_of(table: Table, binding: Binding, answers: Sequence[Answers]) -> Iterator[Row]:
     by_letter = all(len(each) == 1 and each[0] in _LETTERS for each in answers[:SAMPLE_ROWS])
-    inputs = []
+    prompt = binding.prompt
+    placeholders = {each.variable for each in prompt.messages if each.role == "placeholder"}
+    inputs: list[list[Any]] = []
     for variable, names in binding.inputs.items():
         columns = [table.cells(table.require(name)) for name in names]
-        if len(names) == 1:
+        if variable in placeholders:
+            inputs.append(_conversations(table, columns))
+            continue
+        values = None
+        if len(names) == 1 and needs_structure(prompt, variable):
+            values = _structured(table, binding, names[0])
+            texts = [as_text(value) for value in values]
+        elif len(names) == 1:
             options = by_letter or suggests_options(f"{variable} {names[0]}")
             texts = [as_input(cell, options=options) for cell in columns[0]]
         elif binding.answer in names:
@@ -31,12 +49,48 @@ def rows_of(table: Table, binding: Binding, answers: Sequence[Answers]) -> Itera
         else:
             texts = [lettered([*map(as_text, cells)]) for cells in zip(*columns, strict=True)]
         _refuse_oversized(table, texts)
+        _refuse_images(table, texts)
         _refuse_numbered_answers(table, texts, answers)
-        inputs.append(texts)
+        inputs.append(values or texts)
     # A test set needs no worked solutions, because its rows are never shown as examples.
     solutions = table.find(binding.reasoning) if binding.reasoning else None
     reasoning = map(as_text, table.cells(solutions)) if solutions else repeat("")
     return map(Row, zip(*inputs, strict=True), answers, reasoning)
+
+
+def _conversations(table: Table, columns: list[list[Any]]) -> list[list[Any]]:
+    """The turns of each row, from one column or from several in order."""
+    rows = [
+        [turn for cell in cells for turn in _turns(cell, table.where(at))]
+        for at, cells in enumerate(zip(*columns, strict=True))
+    ]
+    _refuse_oversized(table, ["".join(turn["content"] for turn in turns) for turns in rows])
+    return rows
+
+
+def _turns(cell: Any, where: str) -> list[Any]:
+    """A cell's turns. Plain text is one turn of the user's."""
+    if isinstance(cell, str) and not re.match(r"\s*\[\s*[\[\]{(]", cell):
+        return [{"role": "user", "content": as_text(cell)}] if cell.strip() else []
+    return list(as_turns(cell, where)) if cell else []
+
+
+def _structured(table: Table, binding: Binding, column: str) -> list[Any]:
+    cells = table.cells(table.require(column))
+    if not table.source.lower().endswith(_TYPED_SOURCES):
+        cells = typed_cells(cells, binding.prompt)
+    if binding.answer and binding.answer.startswith(f"{column}."):
+        path = binding.answer.removeprefix(f"{column}.").split(".")
+        cells = [without_field(cell, path) for cell in cells]
+    return [as_text(cell) if isinstance(cell, str) else cell for cell in cells]
+
+
+def _refuse_images(table: Table, texts: list[str]) -> None:
+    for at, text in enumerate(texts):
+        if _IMAGE.match(text):
+            raise InputError(
+                f"{table.where(at)}: an input is an image, and Burnish optimizes text prompts only."
+            )
 
 
 def _shuffled_options(columns: list[list[Any]], right: int) -> tuple[list[str], list[Answers]]:

@@ -1,75 +1,87 @@
-"""Telling a prompt's slots from its other braces."""
+"""Reading typed text as a template: which syntax it is in, and which braces are slots."""
 
 import re
 from collections.abc import Callable, Sequence
 from string import Formatter
 
 from burnish.state.errors import InputError
-from burnish.state.template import Message, captioned, escape, variables
+from burnish.state.syntax import SYNTAXES, braced
+from burnish.state.template import Message, TemplateFormat
 
 Namer = Callable[[str], str | None]
 """Given what stands between two braces, the variable that it means, or None for plain text."""
+IsInput = Callable[[str], bool]
 
-_LATEX = re.compile(r"\\[A-Za-z]{2,}((?:\{[^{}]*\})+)")
-_BRACED = re.compile(r"\{\{[^{}]*\}\}|\{([^{}\n]+)\}")
 _FORMATTED = re.compile(r"([^\W\d]\w*)(![rsa]|:[<>^]\d+|:,?\d*\.\d+[f%])")
+_SECTION = re.compile(r"\{\{[#^]\s*([\w.]+)\s*\}\}(?=.*\{\{/\s*\1\s*\}\})", re.DOTALL)
+_STATEMENT = re.compile(r"\{%[-+]?\s*(?:if|elif|for|set)\s([^\n]*?)%\}")
+_EXPRESSION = re.compile(r"(?<!\{)\{\{-?\s*([^\W\d]\w*)\s*(?:[.|\[(][^{}]*)?-?\}\}")
 
 
-def as_template(text: str, variable_for: Namer, is_input: Callable[[str], bool]) -> str:
-    """The text in f-string form. One that is already in that form keeps its meaning."""
-    # The argument of a command, as in \boxed{answer}, is text unless it is known to be an input.
-    arguments = {
-        braced.start()
-        for command in _LATEX.finditer(text)
-        for braced in _BRACED.finditer(text, *command.span(1))
-        if not is_input(braced[1])
+def detect_format(messages: Sequence[Message], is_input: IsInput) -> TemplateFormat:
+    """The syntax whose variables name columns. Nothing is parsed as jinja2 to find out."""
+    text = "\n".join(each.content for each in messages if each.role != "placeholder")
+    sections, statements = _SECTION.findall(text), _STATEMENT.findall(text)
+    if any(is_input(name.partition(".")[0]) for name in sections):
+        return "mustache"
+    if any(map(is_input, re.findall(r"\w+", " ".join(statements)))):
+        return "jinja2"
+    slots = [tag.text[1:-1] for tag, _ in braced(text)]
+    if any(map(is_input, [*slots, *re.findall(r"\{\{\{(\w+)\}\}\}", text)])):
+        return "f-string"
+    if sections:
+        return "mustache"
+    # Both syntaxes have `{{ name }}`, but mustache would HTML-escape the input.
+    return "jinja2" if statements or any(map(is_input, _EXPRESSION.findall(text))) else "f-string"
+
+
+def with_slots(messages: Sequence[Message], namer: Namer, is_input: IsInput) -> list[Message]:
+    """Each typed message, marked with its slots and with how its other braces are read."""
+    typed = {
+        at: _with_slots(message, namer, is_input)
+        for at, message in enumerate(messages)
+        if not (message.syntax or message.role == "placeholder" or message.is_tool_use)
     }
-    if not arguments and (template := _already_a_template(text, variable_for)) is not None:
-        return template
-    parts, done = [], 0
-    for braced in _BRACED.finditer(text):
-        if not braced[1] or braced.start() in arguments:
+    with_braces = [each for each in typed.values() if re.search("[{}]", each.content)]
+    # A text without braces is no sign of a template, so braces added to it must stay single.
+    if not with_braces or any(each.syntax == "plain" for each in with_braces):
+        typed = {
+            at: each if each in with_braces else each.but(syntax="plain")
+            for at, each in typed.items()
+        }
+    return [typed.get(at, message) for at, message in enumerate(messages)]
+
+
+def _with_slots(message: Message, namer: Namer, is_input: IsInput) -> Message:
+    # The argument of a command, as in \boxed{answer}, is text unless it is known to be an input.
+    fields = {spelling: tag.text[1:-1] for tag, spelling in braced(message.content)}
+    arguments = {each for each in fields if each[0] == "\\" and not is_input(fields[each])}
+    if not arguments and (renamed := _f_string_slots(message.content, namer)) is not None:
+        return message.but(slots=tuple(renamed.items()))
+    slots = {}
+    for spelling, field in fields.items():
+        if spelling in arguments:
             continue
-        if (formatted := _FORMATTED.fullmatch(braced[1])) and is_input(formatted[1]):
+        if (formatted := _FORMATTED.fullmatch(field)) and is_input(formatted[1]):
             raise InputError(
-                f"Inputs are text, so {braced[0]} cannot be formatted. Write {{{formatted[1]}}}."
+                f"Inputs are text, so {{{field}}} cannot be formatted. Write {{{formatted[1]}}}."
             )
-        if variable := variable_for(braced[1]):
-            parts += [escape(text[done : braced.start()]), f"{{{variable}}}"]
-            done = braced.end()
-    return "".join(parts) + escape(text[done:])
+        if variable := namer(field):
+            slots[spelling] = variable
+    return message.but(syntax="plain", slots=tuple(slots.items()))
 
 
-def _already_a_template(text: str, variable_for: Namer) -> str | None:
+def _f_string_slots(text: str, namer: Namer) -> dict[str, str] | None:
+    """The slots that are not spelled as their variable, or None if it is no f-string."""
     try:
-        pieces = list(Formatter().parse(text))
+        list(Formatter().parse(text))
     except ValueError:
         return None
-    parts = []
-    for literal, field, spec, conversion in pieces:
-        parts.append(escape(literal))
-        if field is not None:
-            if spec or conversion or not (variable := field and variable_for(field)):
-                return None
-            parts.append(f"{{{variable}}}")
-    return "".join(parts)
-
-
-def with_slots_for(names: Sequence[str], messages: Sequence[Message]) -> list[Message]:
-    """The messages with a user's turn among them, and the inputs that they lack at its end."""
-    missing = [name for name in names if name not in variables(messages)]
-    asked = [at for at, message in enumerate(messages) if message.role == "user"]
-    if not missing:
-        return list(messages) if asked else _last_slot_as_user(messages)
-    tail = f"{{{names[0]}}}" if len(names) == 1 else captioned(missing)
-    if not asked or (messages[-1].role != "user" and not variables([messages[asked[-1]]])):
-        return [*messages, Message(role="user", content=tail)]
-    at = asked[-1]
-    longer = messages[at].but(content=f"{messages[at].content}\n\n{tail}")
-    return [*messages[:at], longer, *messages[at + 1 :]]
-
-
-def _last_slot_as_user(messages: Sequence[Message]) -> list[Message]:
-    """Several providers refuse a request that has no user's turn."""
-    at = max(at for at, message in enumerate(messages) if variables([message]))
-    return [*messages[:at], messages[at].but(role="user"), *messages[at + 1 :]]
+    renamed = {}
+    for tag in SYNTAXES["f-string"].tags(text):
+        field = tag.text[1:-1]
+        if re.search("[!:]", field) or not (variable := field and namer(field)):
+            return None
+        if variable != field:
+            renamed[tag.text] = variable
+    return renamed

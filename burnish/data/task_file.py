@@ -7,7 +7,9 @@ from typing import Any
 
 from burnish.data import promptwizard
 from burnish.data.cells import as_text
-from burnish.data.objects import plain_prompt, plain_rows
+from burnish.data.objects import plain_rows
+from burnish.data.prompt_file import with_prompt_file
+from burnish.data.prompt_objects import plain_prompt
 from burnish.data.yaml_text import read_yaml
 from burnish.state.errors import InputError
 from burnish.state.task import Task
@@ -26,6 +28,7 @@ def read_task_file(path: Path) -> tuple[dict[str, Any], list[str]]:
     if promptwizard.is_promptwizard(keys):
         keys, notes = promptwizard.translate(keys)
     folder = path.absolute().parent
+    keys = with_prompt_file(keys, folder)
     return {key: _anchored(key, value, folder) for key, value in keys.items()}, notes
 
 
@@ -45,7 +48,7 @@ def _anchored(key: str, value: Any, folder: Path) -> Any:
 
     if not isinstance(value, str):
         return value
-    if key in ("data", "test_data", "run"):
+    if key in ("data", "test_data", "prompt_file", "run"):
         return absolute(value)
     file, _, function = value.rpartition(":")
     if key == "metric" and file.endswith(".py"):
@@ -58,10 +61,10 @@ def _anchored(key: str, value: Any, folder: Path) -> Any:
 
 def _plain(key: str, value: Any) -> Any:
     match key, value:
-        case _, os.PathLike():
-            return os.fspath(value)
         case "prompt", _:
             return plain_prompt(value)
+        case _, os.PathLike():
+            return os.fspath(value)
         case "data" | "test_data", str():
             return value
         case "data" | "test_data" | "examples", _:

@@ -1,64 +1,91 @@
-"""Prompts as files: writing them for other programs, and reading them back."""
+"""Prompts as text for other programs."""
 
 import json
 import re
-import warnings
+from collections.abc import Mapping
+from difflib import unified_diff
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 from burnish.state.errors import InputError
+from burnish.state.layout import arrange
 from burnish.state.prompt import Prompt
 from burnish.state.value import suggest
 
-Format = Literal["text", "messages", "langchain"]
+Format = Literal["text", "messages", "langchain", "source", "diff", "context"]
 
-_ROLE_HEADING = re.compile(r"(?:\A|\n\n)\[(system|user|assistant)\]\n")
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
-def export_prompt(prompt: Prompt, format: str) -> str:
-    if format == "text":
-        return prompt.text
+def export_prompts(
+    prompts: Mapping[str, Prompt], baseline: Mapping[str, Prompt], format: str
+) -> str:
+    """One prompt in a format. Several are a JSON object by name or, as text, go under headings."""
+    if format not in get_args(Format):
+        raise InputError(f"There is no format '{format}'. {suggest(format, get_args(Format))}")
+    if format == "diff":
+        return "".join(_diff(name, each, baseline[name]) for name, each in prompts.items())
+    if format == "context" or (format == "source" and len(prompts) > 1):
+        return _json({name: prompt.source_json() for name, prompt in prompts.items()})
+    if len(prompts) > 1 and format == "text":
+        return "\n\n".join(f"# {name}\n\n{_text(prompt)}" for name, prompt in prompts.items())
+    if len(prompts) > 1:
+        return _json({name: _structured(prompt, format) for name, prompt in prompts.items()})
+    [(name, prompt)] = prompts.items()
+    if format == "source":
+        return _source(prompt, baseline.get(name))
+    return _text(prompt) if format == "text" else _json(_structured(prompt, format))
+
+
+def _text(prompt: Prompt) -> str:
+    return str(prompt.source_json()) if prompt.form == "app" else prompt.text
+
+
+def _structured(prompt: Prompt, format: str) -> Any:
     if format == "messages":
-        messages = [message.model_dump() for message in prompt.messages]
-        return json.dumps(messages, indent=2, ensure_ascii=False)
-    if format == "langchain":
-        from langchain_core.load import dumps
-
-        return dumps(prompt.to_langchain(), pretty=True, ensure_ascii=False)
-    raise InputError(f"There is no format '{format}'. {suggest(format, get_args(Format))}")
+        return [message.as_dict() for message in prompt.messages]
+    return _serialized(prompt, prompt.to_langchain())
 
 
-def read_prompt_file(path: Path) -> Any:
-    """A file in any of the three formats, as the `prompt` of a task."""
-    try:
-        text = path.read_text(encoding="utf-8-sig").removesuffix("\n")
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"Cannot read the prompt file {path}: {error}") from None
-    if _ROLE_HEADING.match(text):
-        _, *parts = _ROLE_HEADING.split(text)
-        return list(zip(parts[::2], parts[1::2], strict=True))
-    try:
-        content = json.loads(text)
-    except ValueError:
-        return text
-    if isinstance(content, dict) and "lc" in content:
-        return _load_template(content)
-    return content.get("messages", text) if isinstance(content, dict) else content
+def _serialized(prompt: Prompt, template: Any) -> Any:
+    """LangChain's JSON for a template. A partial that is a function becomes an open variable."""
+    from langchain_core.load import dumpd
+
+    partials = template.partial_variables
+    stored = {name: each for name, each in partials.items() if name not in prompt.live_partials}
+    variables = sorted({*template.input_variables, *partials.keys() - stored.keys()})
+    changes = {"partial_variables": stored, "input_variables": variables}
+    return dumpd(template.model_copy(update=changes))
 
 
-def _load_template(content: dict[str, Any]) -> Any:
-    from langchain_core import prompts
-    from langchain_core.load import load
+def _source(prompt: Prompt, baseline: Prompt | None) -> str:
+    """The prompt as the file that it came from or, without one, as text or JSON."""
+    file = prompt.file
+    if file and (written := file.write(*arrange(prompt))):
+        return written
+    is_unchanged = baseline and arrange(prompt).all == list(baseline.source)
+    if file and len(file.gaps) == 1 and is_unchanged:
+        return file.write([]) or ""
+    if file and file.kind == "langchain":
+        return _json(_serialized(prompt, prompt.to_source())) + "\n"
+    source = prompt.source_json()
+    return source if isinstance(source, str) else _json(source) + "\n"
 
-    allowed: list[Any] = [
-        prompts.ChatPromptTemplate,
-        prompts.PromptTemplate,
-        prompts.SystemMessagePromptTemplate,
-        prompts.HumanMessagePromptTemplate,
-        prompts.AIMessagePromptTemplate,
-    ]
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return load(content, allowed_objects=allowed)
-    except ValueError as error:
-        raise InputError(f"That is not a LangChain chat prompt: {error}") from None
+
+def _diff(name: str, prompt: Prompt, baseline: Prompt) -> str:
+    """A patch from the baseline's file, named from the current folder, to the prompt's."""
+    if baseline.file:
+        path = Path(baseline.file.path)
+        is_near = path.is_relative_to(Path.cwd())
+        name = path.relative_to(Path.cwd()).as_posix() if is_near else path.name
+    # `patch` reads a name with spaces only up to a tab.
+    end = "\t" if " " in name else ""
+    old, new = (_LINE.findall(_source(each, baseline)) for each in (baseline, prompt))
+    lines = unified_diff(old, new, f"a/{name}{end}", f"b/{name}{end}")
+    return "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
+    )
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)

@@ -19,3 +19,11 @@ class ProviderError(BurnishError):
 
 class StorageError(BurnishError):
     """The run folder could not be written. The run can be resumed."""
+
+
+class EditError(InputError):
+    """An edit cannot be made to a prompt."""
+
+
+class PassageNotFound(EditError):
+    """The prompt does not have the passage that an edit quotes."""

@@ -1,14 +1,19 @@
 """One row of a task, and how a reply to it was graded."""
 
+import json
 from collections.abc import Iterable
 
-from burnish.state.template import captioned
+from pydantic import JsonValue
+
+from burnish.state.template import caption
 from burnish.state.value import Value
+
+_TURN_KEYS = {"role", "content"}
 
 
 class Example(Value):
-    inputs: dict[str, str]
-    """The text for each of the prompt's variables."""
+    inputs: dict[str, JsonValue]
+    """The value of each of the prompt's variables: text, unless the template needs structure."""
     answers: tuple[str, ...] = ()
     """Every acceptable answer, the preferred one first. Empty for an unlabelled row."""
     reasoning: str = ""
@@ -20,20 +25,36 @@ class Example(Value):
         return self.answers[0] if self.answers else ""
 
     @property
+    def texts(self) -> dict[str, str]:
+        return {name: as_text(value) for name, value in self.inputs.items()}
+
+    @property
     def text(self) -> str:
         """The inputs as a reader sees them."""
-        if len(self.inputs) == 1:
-            return next(iter(self.inputs.values()))
-        return captioned(list(self.inputs)).format_map(self.inputs)
+        texts = {name: text for name, text in self.texts.items() if self.inputs[name] != []}
+        if len(texts) == 1:
+            return next(iter(texts.values()))
+        return "\n".join(f"{caption(name)}: {text}" for name, text in texts.items())
 
     @property
     def key(self) -> str:
         return input_key(self.inputs.values())
 
 
-def input_key(inputs: Iterable[str]) -> str:
+def as_text(value: JsonValue) -> str:
+    """An input as text: a conversation turn by turn, and any other structure as JSON."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list):
+        turns = [each for each in value if isinstance(each, dict) and each.keys() == _TURN_KEYS]
+        if len(turns) == len(value):
+            return "\n".join(f"{turn['role']}: {turn['content']}" for turn in turns)
+    return "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def input_key(inputs: Iterable[JsonValue]) -> str:
     """Equal for inputs that differ only in letter case or spacing."""
-    return "\n".join(" ".join(text.casefold().split()) for text in inputs)
+    return "\n".join(" ".join(as_text(value).casefold().split()) for value in inputs)
 
 
 class Grade(Value):

@@ -1,225 +1,222 @@
-"""A prompt, and the one function that turns it into messages."""
+"""A prompt: the user's source in their own syntax, plus the examples chosen for it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from difflib import unified_diff
-from itertools import groupby
-from typing import TYPE_CHECKING, Literal, Self
+from functools import lru_cache
+from operator import not_
+from typing import TYPE_CHECKING, Any, Literal, Self
 
+from pydantic import Field, JsonValue
+
+from burnish.state.errors import InputError
 from burnish.state.example import Example
-from burnish.state.template import Message, caption, escape, fill, slots, transcript, variables
+from burnish.state.language import is_english
+from burnish.state.layout import arrange, full_template
+from burnish.state.partials import kept
+from burnish.state.rendering import as_template, chat_template, render
+from burnish.state.source_file import SourceFile
+from burnish.state.syntax import SYNTAXES, FString, Syntax, braced, syntax_of
+from burnish.state.template import Message, TemplateFormat, transcript
 from burnish.state.value import Value
 
 if TYPE_CHECKING:
-    from langchain_core.prompts import ChatPromptTemplate
+    from langchain_core.prompts import ChatPromptTemplate, PromptTemplate
 
 Layout = Literal["turns", "inline"]
-
-CUE = "Answer:"
-_SPEAKERS: tuple[Literal["user", "assistant"], ...] = ("user", "assistant")
-_JUST_A_SLOT = re.compile(r"([\w ]+: *)?\{\w+\} *")
-_LIST_ITEM = re.compile(r"[-*+•] +\w")
-_CLOSING_CUE = re.compile(r"\n[^\n{]+: *\Z")
-_CAPTION = re.compile(r"(\S+ ){0,2}\S+:|#+( \S+){1,3}|</?\w+>|\W*\w*")
-
-
-class Frame(Value):
-    """The part of the user's prompt that no component rewrites: roles, variables, own turns."""
-
-    earlier: tuple[Message, ...] = ()
-    before: str = ""
-    after: str = ""
-    """With `before`, the rest of the message that holds the instruction."""
-    role: Literal["system", "user"] = "user"
-    later: tuple[Message, ...] = ()
-
-    def around(self, prose: str) -> list[Message]:
-        content = self.before + prose + self.after
-        if not prose:
-            rest = self.after[2:] if self.after.startswith("\n\n") else self.after.lstrip()
-            content = "\n".join(filter(None, [self.before.rstrip(), rest]))
-        holder = [Message(role=self.role, content=content)] if content else []
-        return [*self.earlier, *holder, *self.later]
-
-    @property
-    def query(self) -> str:
-        """The last user message, without the instruction."""
-        if self.role == "user":
-            return "".join(each.content for each in self.but(earlier=(), later=()).around(""))
-        return self.later[last_user_turn(self.later)].content
-
-    @property
-    def inputs(self) -> set[str]:
-        """The variables of the query."""
-        return set(slots(self.query))
-
-    @property
-    def query_is_bare(self) -> bool:
-        """Whether it holds only variables and their captions, so that nothing is lost with it."""
-        lines = [line.strip() for line in self.query.split("\n")]
-        return all(_JUST_A_SLOT.fullmatch(line) or _CAPTION.fullmatch(line) for line in lines)
-
-    def asking(self, query: str) -> Self:
-        """With the inputs laid out anew. `query` opens with what parts it from the instruction."""
-        if self.role == "user":
-            return self.but(before="", after=query)
-        later = list(self.later)
-        asked = last_user_turn(later)
-        later[asked] = later[asked].but(content=query.lstrip())
-        return self.but(later=tuple(later))
+Form = Literal["text", "app", "messages", "PromptTemplate", "ChatPromptTemplate"]
 
 
 class Prompt(Value):
-    """Every field but the frame is plain text, whose braces are literal."""
-
-    frame: Frame
-    instruction: str
-    persona: str = ""
-    intent: str = ""
-    rules: tuple[str, ...] = ()
-    """Sentences that follow the instruction and outlive its rewrites."""
-    question: str = ""
-    """Comes after the input, with the rules, in each example too."""
-    examples: tuple[Example, ...] = ()
+    source: tuple[Message, ...]
+    """The messages in the user's syntax, with any edits and without examples."""
+    template_format: TemplateFormat = "f-string"
+    form: Form = "messages"
+    """What it came in as. `app` is a text that the user's app fills itself."""
+    file: SourceFile | None = Field(default=None, exclude_if=not_)
+    partials: dict[str, JsonValue] = Field(default={}, exclude_if=not_)
+    """The value of each partial variable, for this run."""
+    live_partials: dict[str, str] = Field(default={}, exclude_if=not_)
+    """For a partial that was a function or another object, its key in `state.partials`."""
+    constants: tuple[str, ...] = Field(default=(), exclude_if=not_)
+    """The variables that are the same in every row."""
+    added_inputs: tuple[str, ...] = Field(default=(), exclude_if=not_)
+    """The inputs that the source has no slot for. They follow it."""
+    added_history: str = Field(default="", exclude_if=not_)
+    """The variable of earlier turns, if the source has no placeholder for them."""
+    examples: tuple[Example, ...] = Field(default=(), exclude_if=not_)
     layout: Layout = "turns"
     wrapper: tuple[str, str] = ("", "")
     """What stands before and after an example's answer, so that it shows the user's format."""
+    shows_tool_calls: bool = Field(default=False, exclude_if=not_)
+    """Whether an example's answer is a JSON list of tool calls."""
 
     @classmethod
-    def of(cls, messages: Sequence[Message]) -> Self:
-        """Take the longest passage without variables as the instruction, the rest as the frame."""
-        asked = last_user_turn(messages)
-        passages = [
-            (index, *span)
-            for index, message in enumerate(messages)
-            if (message.role == "system" and index < asked) or index == asked
-            for span in plain_spans(message.content)
-        ]
-        index, start, end = max(passages, key=lambda at: at[2] - at[1], default=(asked, 0, 0))
-        holder = messages[index]
-        frame = Frame(
-            earlier=tuple(messages[:index]),
-            before=holder.content[:start],
-            after=holder.content[end:] if end else "\n\n" + holder.content,
-            role="system" if holder.role == "system" else "user",
-            later=tuple(messages[index + 1 :]),
-        )
-        return cls(frame=frame, instruction=holder.content[start:end].format())
+    def of_text(cls, text: str, template_format: TemplateFormat | None = None) -> Self:
+        """A prompt inside a user's app, which fills any variables itself."""
+        message = Message(role="system", content=text)
+        if template_format in (None, "f-string") and not _is_format_string(text):
+            typed = [spelling for _, spelling in braced(text) if spelling[1:-1].isidentifier()]
+            slots = {spelling: spelling[1:-1] for spelling in typed}
+            message = message.but(syntax="plain", slots=tuple(slots.items()))
+        elif template_format in (None, "f-string"):
+            message = message.but(slots=_awkward_slots(text))
+        format = template_format or "f-string"
+        return cls(source=(message,), template_format=format, form="app", layout="inline")
+
+    @property
+    def is_one_text(self) -> bool:
+        return self.form in ("text", "app", "PromptTemplate")
 
     @property
     def messages(self) -> list[Message]:
-        """The template that is scored, and that is exported."""
-        if self.question:
-            return self._with_question_in_frame().messages
-        if not self.examples:
-            return self.frame.around(self._prose())
-        # Turns would mislead where the real input does not come in the last user message.
-        in_turns = self.layout == "turns" and self.frame.inputs
-        return self._with_turns() if in_turns else self._with_inline_examples()
+        """The template that is scored and exported: the source, its examples and its inputs."""
+        return list(_template(self.model_dump_json()))
 
     @property
     def variables(self) -> list[str]:
-        return variables(self.messages)
+        """What a row has to fill."""
+        history = [self.added_history] if self.added_history else []
+        names = dict.fromkeys([*self.source_variables, *history, *self.added_inputs])
+        return [name for name in names if name not in self.partials]
+
+    @property
+    def source_variables(self) -> list[str]:
+        """The variables that the source itself needs, partials included."""
+        found = [self.syntax(each).variables(each.content) for each in self.source]
+        return list(dict.fromkeys(name for names in found for name in names))
+
+    @property
+    def source_names(self) -> list[str]:
+        """Those variables, and the names inside mustache sections, which may be variables too."""
+        found = [self.syntax(each).names(each.content) for each in self.source]
+        return list(dict.fromkeys(name for names in found for name in names))
+
+    @property
+    def fixed_variables(self) -> set[str]:
+        return {*self.partials, *self.constants}
 
     @property
     def text(self) -> str:
         return transcript(self.messages)
 
     @property
-    def without_inputs(self) -> str:
-        """The prompt as plain text, for a call that lays out several inputs of its own."""
-        messages = self.but(layout="inline").messages
-        lines = [line for each in messages for line in each.content.split("\n")]
-        names = {name: f"the {caption(name).lower()}" for name in self.variables}
-        spoken = [line for line in lines if not _JUST_A_SLOT.fullmatch(line)]
-        return "\n".join(spoken).format_map(names).strip().removesuffix(CUE).strip()
+    def editable_text(self) -> str:
+        """The source without examples, as the optimizer is shown it and as an edit quotes it."""
+        return self.source[0].content if len(self.source) == 1 else transcript(self.source)
+
+    @property
+    def shared_prefix(self) -> str:
+        """The text before the first variable, which every request starts with."""
+        parts = []
+        for message in self.messages:
+            syntax = self.syntax(message)
+            tags = syntax.tags(message.content)
+            parts.append(syntax.unescape(message.content[: tags[0].start if tags else None]))
+            if tags:
+                break
+        return "\n\n".join(filter(None, parts))
+
+    @property
+    def is_english(self) -> bool:
+        # The user's own example turns may be in any language.
+        asked = [each for each in self.source if each.role == "user"][-1:]
+        instructions = [each for each in self.source if each.role == "system"] + asked
+        return is_english("\n".join(each.content for each in instructions))
+
+    def syntax(self, message: Message) -> Syntax:
+        return syntax_of(message, self.template_format)
 
     def says(self, passage: str) -> bool:
-        """Whether the passage is there word for word, as the template or as the model reads it."""
-        return passage in self.text or escape(passage) in self.text
+        """Whether the source has the passage word for word, as written or as it is sent."""
+        sent = [self.syntax(each).unescape(each.content) for each in self.source]
+        return any(passage in text for text in [self.editable_text, *sent])
 
-    def render(self, inputs: Mapping[str, str]) -> list[Message]:
-        return fill(self.messages, inputs)
+    def with_examples(
+        self,
+        examples: Iterable[Example],
+        wrapper: tuple[str, str] = ("", ""),
+        layout: Layout | None = None,
+        *,
+        tool_calls: bool = False,
+    ) -> Self:
+        """With these examples in place of any others. One text can only show them inline."""
+        return self.but(
+            examples=tuple(examples),
+            wrapper=wrapper,
+            layout="inline" if self.is_one_text else layout or "turns",
+            shows_tool_calls=tool_calls,
+        )
+
+    def render(self, inputs: Mapping[str, Any]) -> list[Message]:
+        """The messages that are sent for a row. Raises InputError if it cannot fill them."""
+        return render(_compiled(self.model_dump_json()), inputs)
 
     def diff(self, older: "Prompt") -> str:
         lines = unified_diff(older.text.splitlines(), self.text.splitlines(), lineterm="")
         return "\n".join(list(lines)[2:])
 
-    def to_langchain(self) -> "ChatPromptTemplate":
-        from langchain_core.prompts import ChatPromptTemplate
+    def to_langchain(self, *, as_scored: bool = False) -> "ChatPromptTemplate":
+        """The prompt as a template that renders what was scored.
 
-        return ChatPromptTemplate([(message.role, message.content) for message in self.messages])
+        A partial that was a function is that function again or, in another process, an open
+        variable. With `as_scored`, it has the value that the run used.
+        """
+        partials = self.partials if as_scored else self._given_partials()
+        return chat_template(self.messages, self.template_format, partials)
 
-    def _prose(self, *examples: str) -> str:
-        parts = [self.persona, self.instruction, self.intent, " ".join(self.rules), *examples]
-        return escape("\n\n".join(filter(None, parts)))
+    def to_source(self) -> "str | list[dict[str, Any]] | PromptTemplate | ChatPromptTemplate":
+        """The source with its examples, as the type that came in."""
+        if self.form == "ChatPromptTemplate":
+            return chat_template(arrange(self).all, self.template_format, self._given_partials())
+        if self.form == "PromptTemplate":
+            from langchain_core.prompts import PromptTemplate
 
-    def _with_question_in_frame(self) -> Self:
-        """Nothing is said twice in one message, and a system message stays whole."""
-        query = self.frame.query.rstrip()
-        cue = "".join(_CLOSING_CUE.findall(query))
-        closing = escape("\n\n".join(filter(None, [self.question, " ".join(self.rules)])))
-        frame = self.frame.asking(f"\n\n{query.removesuffix(cue).rstrip()}\n\n{closing}{cue}")
-        prompt = self.but(frame=frame, question="")
-        if frame.role == "system":
-            return prompt
-        instruction = "" if self.instruction == self.question else self.instruction
-        return prompt.but(instruction=instruction, rules=())
+            return PromptTemplate.from_template(
+                arrange(self).messages[0].content,
+                template_format=self.template_format,
+                partial_variables=self._given_partials(),
+            )
+        return self.source_json()
 
-    def _solved(self) -> list[tuple[str, str]]:
-        """Each example's question, put as the real one will be, and its reply."""
-        query, inputs = self.frame.query, self.frame.inputs
-        pairs = []
-        for example in self.examples:
-            fits = inputs == set(example.inputs)
-            reply = example.answer.join(self.wrapper)
-            if example.reasoning:
-                reply = f"{example.reasoning}\n{'' if any(self.wrapper) else CUE + ' '}{reply}"
-            pairs.append((query.format_map(example.inputs) if fits else example.text, reply))
-        return pairs
+    def source_json(self) -> str | list[dict[str, Any]]:
+        """The source with its examples, as one text or as a list of messages."""
+        messages = arrange(self).all
+        if self.form == "ChatPromptTemplate":
+            messages = [as_template(message, self.template_format) for message in messages]
+        if not self.is_one_text:
+            return [message.as_dict() for message in messages]
+        in_file = self.file.write(messages) if self.file and self.file.kind == "text" else None
+        return in_file or messages[0].content
 
-    def _with_inline_examples(self) -> list[Message]:
-        blocks = [
-            f"{question.removesuffix(CUE).rstrip()}\n{'' if CUE in reply else CUE + ' '}{reply}"
-            for question, reply in self._solved()
-        ]
-        after = self.frame.after.lstrip()
-        frame = self.frame.but(after=after and "\n\n" + after)
-        return frame.around(self._prose("Examples:", *blocks))
-
-    def _with_turns(self) -> list[Message]:
-        in_system = self.frame.role == "system"
-        messages = self.frame.around(self._prose() if in_system else "")
-        turns = [
-            Message(role=role, content=escape(text))
-            for pair in self._solved()
-            for role, text in zip(_SPEAKERS, pair, strict=True)
-        ]
-        if not in_system and (prose := self._prose()):
-            turns[0] = Message(role="user", content=f"{prose}\n\n{turns[0].content}")
-        asked = last_user_turn(messages)
-        return [*messages[:asked], *turns, *messages[asked:]]
+    def _given_partials(self) -> dict[str, Any]:
+        stored = {name: each for name, each in self.partials.items() if name not in self.live_partials}
+        return stored | kept(self.live_partials)
 
 
-def last_user_turn(messages: Sequence[Message]) -> int:
-    return max(index for index, message in enumerate(messages) if message.role == "user")
+# Keyed by content, because a cache on the instance would be copied by `but`.
+@lru_cache(256)
+def _template(prompt_json: str) -> tuple[Message, ...]:
+    return tuple(full_template(Prompt.model_validate_json(prompt_json)))
 
 
-def plain_spans(template: str) -> list[tuple[int, int]]:
-    """Runs of whole lines with no variable, less the captions and tags that belong to one."""
-    lines = list(re.finditer(r".+", template))
-    bound = [bool(slots(line[0])) for line in lines]
-    neighbours = list(zip([False, *bound], [*bound[1:], False], strict=False))
-    free = [
-        not bound[at] and not _is_caption(line[0].strip(), *neighbours[at])
-        for at, line in enumerate(lines)
-    ]
-    runs = [list(run) for _, run in groupby(range(len(lines)), free.__getitem__)]
-    return [(lines[run[0]].start(), lines[run[-1]].end()) for run in runs if free[run[0]]]
+@lru_cache(256)
+def _compiled(prompt_json: str) -> "ChatPromptTemplate":
+    return Prompt.model_validate_json(prompt_json).to_langchain(as_scored=True)
 
 
-def _is_caption(line: str, after_variable: bool, before_variable: bool) -> bool:
-    """The end of a list, or of a tag that opened earlier, belongs to the text above it."""
-    ends_something = _LIST_ITEM.match(line) or line.startswith("</")
-    is_near = after_variable or (before_variable and not ends_something)
-    return is_near and bool(_CAPTION.fullmatch(line))
+def _is_format_string(text: str) -> bool:
+    """Whether `str.format` could fill the text by name, and would have something to fill."""
+    syntax = FString(_awkward_slots(text))
+    try:
+        variables = syntax.variables(text)
+    except InputError:
+        return False
+    return bool(variables) and all(map(str.isidentifier, variables))
+
+
+def _awkward_slots(text: str) -> tuple[tuple[str, str], ...]:
+    """The slots that `str.format` takes and LangChain does not, such as `{user.name}`."""
+    tags = [tag.text for tag in SYNTAXES["f-string"].tags(text)]
+    found = [re.fullmatch(r"\{([^\W\d]\w*)(\.\w+|\[\w+\])+([!:].*)?\}", tag) for tag in tags]
+    return tuple({slot[0]: slot[1] for slot in found if slot}.items())

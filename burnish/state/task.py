@@ -3,11 +3,13 @@
 from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic.json_schema import SkipJsonSchema
 
 from burnish.state.endpoint import ModelOptions
 from burnish.state.formula import FormulaTexts
+from burnish.state.prompt import Prompt
 from burnish.state.recipe import RecipeName
-from burnish.state.template import Message
+from burnish.state.template import Message, TemplateFormat
 from burnish.state.usage import Limits
 from burnish.state.value import Value
 
@@ -17,8 +19,12 @@ ReviewMode = Literal["never", "final", "each"]
 class Task(Value):
     description: str = ""
     """What the prompt is for. This or `prompt` is required."""
-    prompt: str | list[Message] = ""
+    prompt: str | list[Message] | SkipJsonSchema[Prompt] = ""
     """The starting prompt: text, or messages. `{name}` stands for the column of that name."""
+    prompt_file: str | None = None
+    """The path of a file that holds the starting prompt, in place of `prompt`."""
+    template_format: TemplateFormat | None = None
+    """The prompt's syntax. Default: its own, or else the one whose variables name columns."""
     data: str | None = None
     """The path of a file of examples."""
     examples: list[dict[str, Any]] | None = None
