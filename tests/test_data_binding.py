@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from burnish.data.load import load_dataset
 from burnish.data.task_file import make_task
 from burnish.state.errors import InputError
-from burnish.state.template import escape, fill
+from burnish.state.template import escape
 
 TICKET = [{"ticket": "a {b}", "queue": "billing"}]
 
@@ -21,7 +21,7 @@ def load(examples=TICKET, prompt="Do it.", supplied=False, **keys):
 
 def sent(dataset):
     inputs = dataset.example(dataset.rows[0]).inputs
-    return [(message.role, message.content) for message in fill(dataset.messages, inputs)]
+    return [(message.role, message.content) for message in dataset.prompt.render(inputs)]
 
 
 def answers(golds, **keys):
@@ -52,7 +52,7 @@ def test_what_the_model_is_sent(prompt, expected):
 @given(st.text('{}\\ab ":\n'), st.text('{}\\ab ":\n'))
 def test_a_valid_template_is_kept_byte_for_byte(before, after):
     template = f"{escape(before)}{{ticket}}{escape(after)}"
-    assert load(prompt=template).messages[0].content == template
+    assert load(prompt=template).prompt.messages[0].content == template
 
 
 @pytest.mark.parametrize(
@@ -82,14 +82,14 @@ def test_several_inputs_follow_an_instruction_with_captions():
 
 def test_a_chain_may_supply_a_variable():
     dataset = load(prompt="{context} {ticket}", supplied=True)
-    assert dataset.messages[0].content == "{context} {ticket}"
+    assert dataset.prompt.messages[0].content == "{context} {ticket}"
     assert list(dataset.inputs) == ["ticket"]
 
 
 def test_without_data_the_inputs_are_the_variables():
     assert list(load(None, "{a} and {b}").inputs) == ["a", "b"]
     dataset = load(None, "", description="Route tickets.")
-    assert (dataset.messages[0].content, dataset.rows) == ("Route tickets.\n\n{input}", [])
+    assert (dataset.prompt.messages[0].content, dataset.rows) == ("Route tickets.\n\n{input}", [])
 
 
 @pytest.mark.parametrize(

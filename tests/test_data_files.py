@@ -219,7 +219,7 @@ def test_a_chat_file_brings_its_own_prompt(load):
     )
     dataset = load("chat.jsonl", content, prompt="")
     assert pairs(dataset) == TICKETS
-    assert [message.content for message in dataset.messages] == ["Route {{it}}.", "{input}"]
+    assert [message.content for message in dataset.prompt.messages] == ["Route {{it}}.", "{input}"]
     assert load("chat.jsonl", prompt="Route: {ticket}").inputs == {"ticket": "input"}
 
 

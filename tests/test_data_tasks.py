@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
-from langchain_core.prompts import ChatPromptTemplate, MessagesPlaceholder, PromptTemplate
+from langchain_core.prompts import ChatPromptTemplate, PromptTemplate
 
 from burnish.data.load import load_dataset
 from burnish.data.starter import starter_task
@@ -16,7 +16,6 @@ from burnish.data.task_file import make_task, read_task_file
 from burnish.state.errors import InputError
 from burnish.state.formula import FEATURES
 from burnish.state.recipe import RECIPES
-from burnish.state.template import fill
 
 BENCHMARK_TASKS = sorted((Path(__file__).parents[1] / "benchmarks" / "tasks").rglob("*.yaml"))
 
@@ -170,7 +169,7 @@ def test_promptwizard_environment_names_the_model(read, monkeypatch, switch, ope
 def test_a_langchain_template_means_what_it_does_in_langchain(template):
     dataset = load_dataset(make_task({"prompt": template, "examples": [{"ticket": "T", "q": "x"}]}))
     theirs = template.invoke({"ticket": "T"}).to_messages()
-    ours = fill(dataset.messages, {"ticket": "T"})
+    ours = dataset.prompt.render({"ticket": "T"})
     assert [each.content for each in ours] == [each.content for each in theirs]
 
 
@@ -183,13 +182,6 @@ def test_messages_come_in_any_shape():
     ]
     roles = [message.role for message in make_task({"prompt": prompt}).prompt]
     assert roles == ["system", "user", "assistant", "user"]
-
-
-@pytest.mark.parametrize("slot", [MessagesPlaceholder("history"), ("placeholder", "{history}")])
-def test_a_placeholder_is_refused_and_never_dropped(slot):
-    for prompt in ([slot, ("human", "{x}")], ChatPromptTemplate([slot, ("human", "{x}")])):
-        with pytest.raises(InputError, match="placeholder"):
-            make_task({"prompt": prompt})
 
 
 def test_a_data_frame_becomes_plain_rows():

@@ -177,7 +177,9 @@ def _identifier(field: str) -> str | None:
 
 def _no_such_column(table: Table, field: str, prompt: Prompt | None = None) -> InputError:
     problem = f"The prompt has {{{field}}}, but {table.source} has no such column."
-    if prompt and any(each.role == "placeholder" and each.variable == field for each in prompt.source):
+    if prompt and any(
+        each.role == "placeholder" and each.variable == field for each in prompt.source
+    ):
         problem = f"No column of {table.source} fills the prompt's placeholder '{field}'."
     elif prompt and prompt.template_format != "f-string":
         problem = f"The prompt has the variable '{field}', but {table.source} has no such column."

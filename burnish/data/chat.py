@@ -26,6 +26,15 @@ def content_text(content: object, where: str) -> str:
     return "\n".join(map(str, texts))
 
 
+def as_turns(cell: Any, where: str) -> list[dict[str, str]]:
+    if not _is_conversation(cell):
+        raise InputError(f"{where}: turns must be a list of objects with a role and content.")
+    return [
+        {"role": role_of(turn["role"]), "content": content_text(turn.get("content"), where)}
+        for turn in cell
+    ]
+
+
 def as_exchanges(table: Table) -> Table:
     """The table with any `messages` column taken apart into `system`, `input` and `answer`."""
     conversations = table.columns.get("messages", [])

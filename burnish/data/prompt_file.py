@@ -146,7 +146,7 @@ def _json_prompt(text: str, path: Path) -> Any:
 
 
 def _json_file(file: SourceFile, text: str, messages: Sequence[Message]) -> SourceFile:
-    """The file's text around each content or, if one cannot be found as it is written, all of it."""
+    """The file's text around each content, or all of it if a content cannot be found."""
     file = file.but(escapes_unicode=text.isascii() and "\\u" in text)
     found = _JSON_CONTENT.finditer(text)
     gaps, done = [], 0

@@ -129,7 +129,9 @@ def _source(template: Any) -> str:
         case str(source) | {"text": str(source)}:
             return source
         case dict():
-            raise InputError("'prompt': a message holds something other than text, such as an image.")
+            raise InputError(
+                "'prompt': a message holds something other than text, such as an image."
+            )
     raise InputError(f"'prompt': Burnish cannot edit a {type(template).__name__}.")
 
 

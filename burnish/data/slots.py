@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from string import Formatter
 
 from burnish.state.errors import InputError
-from burnish.state.syntax import SYNTAXES, braced
+from burnish.state.syntax import braced
 from burnish.state.template import Message, TemplateFormat
 
 Namer = Callable[[str], str | None]
@@ -74,14 +74,15 @@ def _with_slots(message: Message, namer: Namer, is_input: IsInput) -> Message:
 def _f_string_slots(text: str, namer: Namer) -> dict[str, str] | None:
     """The slots that are not spelled as their variable, or None if it is no f-string."""
     try:
-        list(Formatter().parse(text))
+        pieces = list(Formatter().parse(text))
     except ValueError:
         return None
     renamed = {}
-    for tag in SYNTAXES["f-string"].tags(text):
-        field = tag.text[1:-1]
-        if re.search("[!:]", field) or not (variable := field and namer(field)):
+    for _, field, spec, conversion in pieces:
+        if field is None:
+            continue
+        if spec or conversion or not (variable := field and namer(field)):
             return None
         if variable != field:
-            renamed[tag.text] = variable
+            renamed[f"{{{field}}}"] = variable
     return renamed

@@ -45,7 +45,9 @@ def notes_on_prompt(task: Task, prompt: Prompt) -> Iterator[str]:
 
 
 def has_prompt(task: Task) -> bool:
-    return bool(task.prompt_file or (task.prompt.strip() if isinstance(task.prompt, str) else task.prompt))
+    return bool(
+        task.prompt_file or (task.prompt.strip() if isinstance(task.prompt, str) else task.prompt)
+    )
 
 
 def _written(task: Task, system_prompt: str) -> tuple[Prompt, TemplateFormat | None]:

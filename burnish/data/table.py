@@ -26,6 +26,7 @@ class Table:
     """False when the names of the columns are ours, and so a prompt cannot be expected to know."""
     system_prompt: str = ""
     """The system message that every conversation of a chat file shares."""
+    history: str | None = None
     notes: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:

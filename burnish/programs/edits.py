@@ -42,7 +42,9 @@ def apply_edit(prompt: Prompt, find: str, replace: str) -> Prompt:
     written = _replacement(prompt, match, replace)
     if not written.strip():
         return _with_content(prompt, match.message, without(source, match.start, match.end))
-    return _with_content(prompt, match.message, source[: match.start] + written + source[match.end :])
+    return _with_content(
+        prompt, match.message, source[: match.start] + written + source[match.end :]
+    )
 
 
 def add_rule(prompt: Prompt, text: str, after_input: bool = False) -> Prompt:
@@ -186,12 +188,14 @@ def _new_text(prompt: Prompt, syntax: Syntax, text: str) -> str:
 def _as_source(prompt: Prompt, syntax: Syntax, text: str) -> str:
     """New text with any slot dropped or named in words, and its braces escaped once."""
     spellings = {name: name for name in [*prompt.source_variables, *prompt.variables]}
-    spellings |= {typed.strip("\\{} "): name for each in prompt.source for typed, name in each.slots}
+    spellings |= {
+        typed.strip("\\{} "): name for each in prompt.source for typed, name in each.slots
+    }
     article = "the " if prompt.is_english else ""
     for spelling, name in spellings.items():
         braces = rf"(?<![\w}}{{])\{{+ *{re.escape(spelling)} *\}}+"
         slot = rf"(?:\"{braces}\"|'{braces}'|{braces})"
-        text = re.sub(rf"(?m)(^[\w ]{{0,20}}:|(?<=[.?!:])|^) *{slot} *$", "", text)
+        text = re.sub(rf"(?m)((\A|\n)([\w ]{{0,20}}:)?|(?<=[.?!:])) *{slot} *$", "", text)
         text = re.sub(rf"(\b[Tt]he )?{slot}", article + name.replace("_", " "), text)
     is_escaped = syntax.escape(syntax.unescape(text)) == text
     return text if is_escaped else syntax.escape(text)
@@ -202,7 +206,9 @@ def _with_content(prompt: Prompt, at: int, content: str) -> Prompt:
     syntax = prompt.syntax(old)
     if [tag.text for tag in syntax.tags(content)] != [tag.text for tag in syntax.tags(old.content)]:
         raise EditError("It would change the template syntax.")
-    return _checked(prompt, [*prompt.source[:at], old.but(content=content), *prompt.source[at + 1 :]])
+    return _checked(
+        prompt, [*prompt.source[:at], old.but(content=content), *prompt.source[at + 1 :]]
+    )
 
 
 def _checked(prompt: Prompt, source: Sequence[Message]) -> Prompt:

@@ -1,12 +1,13 @@
 """Finding the passage that an edit quotes, and cutting one out."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from burnish.state.errors import EditError, PassageNotFound
 from burnish.state.prompt import Prompt
 
-_QUOTES = "\"'`‘’“”„«»"
+_QUOTES = "\"'`\u2018\u2019“”„«»"
 _ROLE_HEADING = re.compile(r"\A\[(system|user|assistant)\]\n")
 _LIST_MARKER = re.compile(r"\s*([-*+•]|\d+[.)])?\s*")
 _BLANK_LINE = re.compile(r"[ \t]*\r?\n")
@@ -28,7 +29,9 @@ def find_passage(prompt: Prompt, find: str) -> Match:
             if message.role != "placeholder"
             for each in re.finditer(pattern, message.content)
         ]
-        whole = [_with_whole_escapes(prompt, each) for each in found if not _cuts_a_tag(prompt, each)]
+        whole = [
+            _with_whole_escapes(prompt, each) for each in found if not _cuts_a_tag(prompt, each)
+        ]
         if len(whole) > 1:
             raise EditError(f"The prompt has {shown} in {len(whole)} places. Quote more of it.")
         if whole:
@@ -80,7 +83,7 @@ def _loose_pattern(find: str) -> str:
             parts.append(re.escape(token))
     # Next to punctuation, the prompt may have a space that the quotation lacks.
     pattern = parts[:1]
-    for before, part in zip(parts, parts[1:], strict=False):
+    for before, part in pairwise(parts):
         is_tight = r"\s*" in (before, part) or (before.isalnum() and part.isalnum())
         pattern.append(part if is_tight else rf"\s*{part}")
     return "".join(pattern) or "(?!)"

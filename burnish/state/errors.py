@@ -25,5 +25,5 @@ class EditError(InputError):
     """An edit cannot be made to a prompt."""
 
 
-class PassageNotFound(EditError):
+class PassageNotFound(EditError):  # noqa: N818
     """The prompt does not have the passage that an edit quotes."""

@@ -10,7 +10,7 @@ _ONLY_ENGLISH = """
     yes word words sentence english helpful short
 """
 _ALSO_IN_OTHER_LANGUAGES = """
-    a an as at be by do for i if in is it no of on or to
+    a an as at be by do for go i if in is it no of on or to
     name route label rate question text ticket input output sentiment
 """
 _CERTAIN = frozenset(_ONLY_ENGLISH.split())

@@ -190,7 +190,9 @@ class Prompt(Value):
         return in_file or messages[0].content
 
     def _given_partials(self) -> dict[str, Any]:
-        stored = {name: each for name, each in self.partials.items() if name not in self.live_partials}
+        stored = {
+            name: each for name, each in self.partials.items() if name not in self.live_partials
+        }
         return stored | kept(self.live_partials)
 
 

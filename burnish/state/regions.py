@@ -10,11 +10,12 @@ MAX_CLOSING_TEXT = 300
 """Longer text after the inputs is an instruction, not a closing question."""
 _MAX_LEAD_IN = 120
 _MAX_ENCLOSED_TEXT = 200
+_COLONS = (":", "\uff1a")
 
-CAPTION = re.compile(r"(\S+ ){0,2}\S+[:：]|#+( \S+){1,3}|</?\w+>|[^\w]*[A-Za-z]*")
+CAPTION = re.compile(r"(\S+ ){0,2}\S+[:\uff1a]|#+( \S+){1,3}|</?\w+>|[^\w]*[A-Za-z]*")
 _LIST_ITEM = re.compile(r"([-*+•]|\d+[.)]) +\w")
-_CUE = re.compile(r"^[^\n{}]{1,80}[:：]\s*\Z", re.MULTILINE)
-_SENTENCE_END = re.compile(r"(?<=\w\w[.?!]) +|(?<=[。？！])")
+_CUE = re.compile(r"^[^\n{}]{1,80}[:\uff1a]\s*\Z", re.MULTILINE)
+_SENTENCE_END = re.compile(r"(?<=\w\w[.?!]) +|(?<=[。\uff1f\uff01])")
 _FENCED = re.compile(r"(```|~~~|\"\"\").*?\1", re.DOTALL)
 _XML_TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)(?: [^<>]*)?>")
 
@@ -79,7 +80,7 @@ class Regions:
         """The last place before these inputs that parts nothing from them."""
         start = self._outside(inputs.start)
         line = self._line_before(start)
-        if self._is_free(line) and self._text(line).endswith((":", "：")):
+        if self._is_free(line) and self._text(line).endswith(_COLONS):
             return self._outside(self._sentence_start(line.end - 1))
         return start
 
@@ -136,9 +137,11 @@ class Regions:
         if any(each.start < line.start < each.end <= line.end for each in self._enclosures):
             return False
         is_first = not self.source[: line.start].strip()
-        if text.endswith((":", "：")) and not is_first:
+        if text.endswith(_COLONS) and not is_first:
             return len(text) <= _MAX_LEAD_IN // 2 and not _SENTENCE_END.search(text)
-        return bool(CAPTION.fullmatch(text)) and (text[-1] in ":：>" or not text[0].isalpha())
+        return bool(CAPTION.fullmatch(text)) and (
+            text[-1] in (*_COLONS, ">") or not text[0].isalpha()
+        )
 
     def _line_before(self, at: int) -> Span:
         """The last line with text, if `at` starts a line."""
