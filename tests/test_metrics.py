@@ -8,7 +8,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from burnish.scoring.metrics import choose_metric, find_labels, load_metric, user_metric
+from burnish.prompts.judge import judge
+from burnish.scoring.metrics import (
+    choose_metric,
+    find_fields,
+    find_labels,
+    gold_calls,
+    load_metric,
+    reply_fields,
+    user_metric,
+)
 from burnish.state.errors import InputError, MetricError
 from burnish.state.example import Example
 
@@ -53,7 +62,7 @@ def rows(golds):
         ("json", 'Sure!\n```json\n{"n": "1,000", "s": "OSLO"}\n```', '{"s": "Oslo", "n": 1000}', 1),
         ("json", "{'a': 1, 'b': True,", '{"a": 1, "b": true}', 1),
         ("json", '{"a": {"x": 1, "y": 0}}', '{"a": {"x": 1, "y": 2}}', 0.5),
-        ("json", '{"a": 1, "invented": 2}', '{"a": 1}', 0.5),
+        ("json", '{"a": 1, "summary": 2}', '{"a": 1}', 1),
         ("json", '{"a": 1}', '{"a": 1, "b": null}', 1),
         ("json", '{"other": null}', '{"a": 1, "b": null, "c": null}', 0),
         ("json", '{"a": 1}', '{"a": true}', 0),
@@ -61,6 +70,13 @@ def rows(golds):
         ("json", '{"a": [2, 1]}', '{"a": [1, 2]}', 0),
         ("json", '[{"a": 1}, {"a": 3}]', '[{"a": 1}, {"a": 2}]', 0.5),
         ("json", '{"s": "a } b"}', '{"s": "a } b"}', 1),
+        ("json", '{"tags": ["UI", "bug"]}', '{"tags": ["bug", "ui"]}', 1),
+        ("json", '{"tags": ["bug"]}', '{"tags": ["bug", "ui"]}', 0),
+        ("json", '{"to": {"city": "Oslo", "zip": 1}}', '{"to": {"city": "Oslo"}}', 1),
+        ("json", '[{"a": 1}, {"a": 2}]', '[{"a": 1}]', 0.5),
+        ("json", '[{"a": 1}]', "[]", 0),
+        ("json", '{"v": "3.1"}', '{"v": "3.10"}', 0),
+        ("json", '{"v": 3.1}', '{"v": "3.10"}', 1),
         ("json", "{}", '{"a": 1}', 0),
         ("json", "a is 1", '{"a": 1}', 0),
     ],
@@ -85,7 +101,7 @@ def test_the_gold_answer_itself_scores_in_full(gold):
     assert load_metric("json", None)(record, row(record)).score == 1
 
 
-@pytest.mark.parametrize("name", ["choice", "balanced_accuracy"])
+@pytest.mark.parametrize("name", ["choice", "balanced_accuracy", "macro_f1"])
 def test_a_wrong_label_is_told_apart_from_an_illegal_one(name):
     metric = load_metric(name, ("Billing", "Shipping"))
     wrong, illegal = metric("billing", row("Shipping")), metric("Logistics.", row("Shipping"))
@@ -205,6 +221,19 @@ AUTO = {
     "tags": (["bug", "bug, ui", "ui, docs", "docs", "bug, ui, docs"], "set"),
     "arrays": (['["a"]', '["a", "b"]', "[]"], "set"),
     "records": (['{"a": 1}', '{"a": 2}'], "json"),
+    "a rare class": (["ok"] * 90 + ["fraud"] * 10, "macro_f1"),
+    "a rare code": ([0] * 80 + [1] * 20, "macro_f1"),
+    "a rare symbol": (["+"] * 80 + ["-"] * 20, "macro_f1"),
+    "one big class of four": (["other"] * 60 + ["a cat", "a dog", "an owl"] * 13, "macro_f1"),
+    "nearly balanced": (["ok"] * 580 + ["fraud"] * 420, "choice"),
+    "uneven by chance": (["ok"] * 5 + ["fraud"] * 2, "choice"),
+    "a thousand classes": ([f"the part of kind {n % 1000}" for n in range(3000)], "choice"),
+    "versions": (["3.9", "3.10", "3.11"] * 5, "choice"),
+    "sections": (["3.1", "3.10", "3.2", "4.7", "5.1", "6.2"], "exact"),
+    "prices": (["3.10", "4.25", "9.90"] * 5, "number"),
+    "calls": (['[{"name": "f", "args": {}}]', "[]", "Glad to help."], "tool_calls"),
+    "calls with choices": (['[{"f": {"x": [1, 2]}}]'] + ["[]"] * 50, "tool_calls"),
+    "records with names": (['{"name": "Ann"}', '[{"name": "Bo", "age": 3}]'], "json"),
     "nothing": ([], "exact"),
 }
 
@@ -230,3 +259,112 @@ def test_free_text_and_numbers_have_no_labels():
     assert find_labels(rows([0, 1, 0, 1]), "number") is None
     assert find_labels(rows(["Oslo", "Rome", "Lima", "Bern"]), "exact") is None
     assert find_labels([(), ()], "judge") is None
+
+
+def test_json_grades_a_field_that_any_gold_has():
+    golds = ['{"queue": "billing"}', '{"queue": "billing", "refund": {"amount": 5}}']
+    fields = find_fields(rows(golds))
+    assert fields == ("queue", "refund.amount")
+    metric = load_metric("json", None, fields)
+    reply = '{"queue": "billing", "refund": {"amount": 5, "why": "late"}, "summary": "Hm."}'
+    assert [metric(reply, row(gold)).score for gold in golds] == [0.5, 1]
+    assert metric('{"queue": "billing", "refund": "yes"}', row(golds[0])).score == 0.5
+
+
+def test_json_grades_only_the_named_fields():
+    gold = '{"queue": "billing", "to": {"city": "Oslo"}, "summary": "Paid twice."}'
+    metric = load_metric("json", None, find_fields(rows([gold]), ["queue", "to"]))
+    assert metric('{"queue": "billing", "to": {"city": "Oslo"}}', row(gold)).score == 1
+    assert metric('{"queue": "billing", "to": {"city": "Rome"}}', row(gold)).score == 0.5
+    with pytest.raises(InputError, match="Did you mean 'queue'"):
+        find_fields(rows([gold]), ["qeue"])
+
+
+def test_the_fields_of_a_reply():
+    assert reply_fields('Here:\n```json\n{"a": {"b": 1}, "c": null}\n```') == {"a", "c"}
+    assert reply_fields('<think>{"a": 1}</think>billing') == frozenset()
+
+
+def calls(*made):
+    return json.dumps([{"name": name, "args": args} for name, args in made])
+
+
+OSLO = {"city": "Oslo", "days": 2}
+OPENAI_CALL = {"id": "1", "function": {"name": "weather", "arguments": json.dumps(OSLO)}}
+
+
+@pytest.mark.parametrize(
+    "gold",
+    [
+        [{"name": "weather", "args": OSLO}],
+        {"name": "weather", "args": OSLO, "id": "1", "type": "tool_call"},
+        [OPENAI_CALL],
+        {"role": "assistant", "content": None, "tool_calls": [OPENAI_CALL]},
+        [{"type": "tool_use", "id": "1", "name": "weather", "input": OSLO}],
+        [{"weather": {"city": ["Oslo", "Oslo, NO"], "days": [2], "unit": ["", "C"]}}],
+    ],
+)
+def test_each_shape_of_a_gold_call(gold):
+    metric, example = load_metric("tool_calls"), row(json.dumps(gold))
+    assert choose_metric([example.answers]) == "tool_calls"
+    assert gold_calls(example.answer) == [{"name": "weather", "args": OSLO}]
+    assert metric(calls(("weather", {"days": 2.0, "city": "oslo"})), example).score == 1
+    for reply, reason in [
+        (calls(("weather", OSLO | {"days": 3})), "'days'"),
+        (calls(("weather", OSLO | {"days": "2"})), "'days'"),
+        (calls(("weather", {"city": "Oslo"})), "'days'"),
+        (calls(("weather", OSLO | {"wind": True})), "'wind'"),
+        (calls(("weather", "{broken")), "not a JSON object"),
+        (calls(("news", OSLO)), "called 'news'"),
+        (calls(("weather", OSLO), ("weather", OSLO)), "called 'weather', 'weather'"),
+        ("I would call weather for Oslo.", "called no tool"),
+        ("[" * 100_000, "called no tool"),
+    ]:
+        grade = metric(reply, example)
+        assert grade.score == 0
+        assert reason in grade.reason
+
+
+@pytest.mark.parametrize(
+    ("made", "golds", "score"),
+    [
+        ([], ["[]"], 1),
+        ([], ["Sorry, I can't do that."], 1),
+        ([("f", {})], ["[]"], 0),
+        ([("g", {})], [calls(("f", {})), calls(("g", {}))], 1),
+        ([("g", {}), ("f", {})], [calls(("f", {}), ("g", {}))], 1),
+        ([("f", {"x": 1}), ("f", {"x": 2})], ['[{"f": {"x": [1, 2]}}, {"f": {"x": [1]}}]'], 1),
+        ([("f", {"x": 2}), ("f", {"x": 2})], ['[{"f": {"x": [1, 2]}}, {"f": {"x": [1]}}]'], 0),
+        ([("f", {"x": True})], [calls(("f", {"x": 1}))], 0),
+        ([("f", {"x": [2, 1]})], [calls(("f", {"x": [1, 2]}))], 0),
+        ([("f", {"x": None})], [calls(("f", {}))], 1),
+        ([("f", {"x": {"w": 3}})], ['[{"f": {"x": [{"w": [2, 3], "h": ["", 1]}]}}]'], 1),
+        ([("f", {"x": {"h": 1}})], ['[{"f": {"x": [{"w": [2, 3], "h": ["", 1]}]}}]'], 0),
+    ],
+)
+def test_tool_calls(made, golds, score):
+    reply = calls(*made) if made else "No tool can do that."
+    assert load_metric("tool_calls")(reply, row(*golds)).score == score
+
+
+@pytest.mark.parametrize("gold", ["weather", 'weather(city="Oslo")', '{"city": "Oslo"}', "[{"])
+def test_a_gold_call_in_an_unknown_shape_is_refused(gold):
+    with pytest.raises(InputError, match="cannot read"):
+        load_metric("tool_calls")("[]", row(gold))
+
+
+@pytest.mark.parametrize(
+    ("reply", "grade"),
+    [
+        ('Rule [1] wants {name} to be "short.\n{"reason": "Fine.", "grade": 4}', 4),
+        ('It says {"reason": "x", "grade": 4}. So:\n{"reason": "It cheats.", "grade": 0}', 0),
+        ('```json\n{"reason": "It gave {\\"a\\": 1}.", "grade": "3"}\n```\nSee {"a": 1}.', 3),
+        ("{'reason': 'Fine.', 'grade': 2,}", 2),
+        ('{"reason": "Fine.", "grade": true}', None),
+        ('{"reason": "Fine.", "grade": 5}', None),
+        ("Four out of four.", None),
+    ],
+)
+def test_a_judges_reply(reply, grade):
+    judgement = judge("Route it.", "", row("billing"), "billing").read(reply)
+    assert (judgement and judgement.grade) == grade

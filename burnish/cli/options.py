@@ -35,7 +35,8 @@ Metric = Annotated[
     _option(
         TASK,
         "NAME",
-        "auto, exact, choice, balanced_accuracy, number, contains, f1, set, json, judge, "
+        "auto, exact, choice, balanced_accuracy, macro_f1, number, contains, f1, set, json, "
+        "tool_calls, judge, "
         "or file.py:function.",
     ),
 ]

@@ -1,7 +1,9 @@
 """A question for the optimizer model, and the reading of its typed reply."""
 
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -11,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from burnish.state.example import Example
 
 QUOTE_LIMIT = 1200
+_OBJECT_START = re.compile(r'\{\s*"')
 
 
 class Typed(BaseModel):
@@ -39,10 +42,27 @@ class Ask(Generic[Reply]):
         return f"{self.text}\n\nReply with JSON of this form: {form}{insistence}"
 
     def read(self, text: str) -> Reply | None:
+        """Return the text's last JSON object that is a valid reply. Repair JSON if none is."""
+        for value in reversed(list(_json_objects(text))):
+            with suppress(ValidationError):
+                return self.reply.model_validate(value)
         try:
             return self.reply.model_validate(json_repair.loads(text))
-        except (ValidationError, ValueError, RecursionError):
+        except (ValueError, RecursionError):
             return None
+
+
+def _json_objects(text: str) -> Iterator[object]:
+    """Yield each well-formed, outermost JSON object in the text."""
+    decoder, end = json.JSONDecoder(strict=False), 0
+    while opening := _OBJECT_START.search(text, end):
+        try:
+            value, end = decoder.raw_decode(text, opening.start())
+            yield value
+        except json.JSONDecodeError as error:
+            end = max(error.pos, opening.end())
+        except (ValueError, RecursionError):
+            return
 
 
 def listing(reply: type[Reply], field: str, count: int) -> type[Reply]:

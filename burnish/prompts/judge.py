@@ -1,6 +1,6 @@
 """The question behind the `judge` metric."""
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from burnish.prompts.ask import Ask, Typed, sections
 from burnish.state.example import Example
@@ -12,6 +12,14 @@ DEFAULT_RUBRIC = "The reply is correct, and agrees in substance with the referen
 class Judgement(Typed):
     reason: str
     grade: int = Field(ge=0, le=TOP_GRADE)
+
+    @field_validator("grade", mode="before")
+    @classmethod
+    def _refuse_boolean(cls, grade: object) -> object:
+        """Pydantic would read `true` as 1, which is nearly the lowest grade."""
+        if isinstance(grade, bool):
+            raise ValueError("A grade is a number.")
+        return grade
 
 
 def judge(task: str, rubric: str, example: Example, reply: str) -> Ask[Judgement]:

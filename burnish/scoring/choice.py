@@ -8,7 +8,8 @@ from burnish.scoring import extract
 from burnish.scoring.graders import best_over_answers, exact, illegal, quote, wrong
 from burnish.state.example import Example, Grade
 
-CHOICE_METRICS = ("choice", "balanced_accuracy")
+CHOICE_METRICS = ("choice", "balanced_accuracy", "macro_f1")
+"""These grade a row alike, and differ in how rows add up to a score."""
 
 CLOSED_SETS = (("yes", "no"), ("true", "false"))
 """Labels that imply each other, even if the gold answers hold only one of them."""
@@ -24,20 +25,26 @@ class Choice:
     def __call__(self, reply: str, example: Example) -> Grade:
         golds = {extract.normalize(gold) for gold in example.answers}
         if not any(map(extract.words, example.answers)) and example.answers:
-            return best_over_answers(exact)(reply, example)  # Symbols have no names to look for.
+            # Symbols have no names to look for.
+            grade = best_over_answers(exact)(reply, example)
+            return grade.but(answer=self._canonical(grade.answer))
         reader, allowed = self._reader(example)
         label = reader(reply)
         if label is None:
             grade = illegal(reply, f"single one of the allowed answers{_naming(allowed)}")
             is_unknown_label = len(allowed) < 2 and 0 < len(grade.answer.split()) <= 3
             return wrong(grade.answer, example.answer) if is_unknown_label else grade
+        label = self._canonical(label)
         if extract.normalize(label) in golds:
             return Grade(score=1, answer=label)
         return wrong(label, example.answer)
 
+    def _canonical(self, label: str) -> str:
+        return self._by_key.get(extract.normalize(label), label)
+
     def _reader(self, example: Example) -> tuple[extract.LabelReader, Sequence[str]]:
         """A reader for this row's labels, and those labels if they are known."""
-        options = extract.lettered_options(example.inputs.values())
+        options = extract.lettered_options(example.texts.values())
         gold = extract.normalize(example.answer)
         if extract.option_letter(example.answer):
             letters = {letter: self._spelled(letter, example.answer) for letter in options}
@@ -49,10 +56,7 @@ class Choice:
             }
             return extract.LabelReader(letters | texts), list(letters.values())
         if gold in map(extract.normalize, options.values()):
-            named = {
-                letter: self._by_key.get(extract.normalize(text), text)
-                for letter, text in options.items()
-            }
+            named = {letter: self._canonical(text) for letter, text in options.items()}
             return extract.LabelReader(_by_name(list(named.values())) | named), list(named.values())
         if all(extract.normalize(each) in self._by_key for each in example.answers):
             return self._usual_reader, self._labels

@@ -1,15 +1,12 @@
 """The metrics that compare a reply with one gold answer at a time."""
 
-import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
 
 from burnish.scoring import extract
-from burnish.state.errors import InputError
 from burnish.state.example import Example, Grade
 
 Metric = Callable[[str, Example], Grade]
@@ -44,7 +41,7 @@ def number(reply: str, gold: str, example: Example) -> Grade:
     wanted = extract.extract_number(gold)
     if wanted is None:  # Such as "unanswerable", among numbers.
         return exact(reply, gold, example)
-    found = extract.extract_number(reply, "\n".join(example.inputs.values()))
+    found = extract.extract_number(reply, "\n".join(example.texts.values()))
     if found is None:
         return illegal(reply, "single number as its answer")
     if abs(found - wanted) <= _TOLERANCE * min(Fraction(1), abs(wanted)):
@@ -80,35 +77,6 @@ def same_set(reply: str, gold: str, example: Example) -> Grade:
     return _overlap(", ".join(items), Counter(found), Counter(wanted))
 
 
-def same_fields(reply: str, gold: str, example: Example) -> Grade:
-    kind = list if gold.lstrip().startswith("[") else dict
-    expected = extract.extract_json(gold, kind)
-    if expected is None:
-        raise InputError(f"The json metric needs JSON answers, and {quote(gold)} is not JSON.")
-    value = extract.extract_json(extract.without_thinking(reply), kind)
-    if value is None:
-        return illegal(reply, "JSON array" if kind is list else "JSON object")
-    found, wanted = dict(_leaves(value)), dict(_leaves(expected))
-    # Null fields earn nothing, or an empty object would score well on sparse records.
-    paths = list(wanted | found)
-    faults = [path for path in paths if found.get(path) != wanted.get(path)]
-    return Grade(
-        score=1 - len(faults) / max(len(paths), 1),
-        answer=json.dumps(value, ensure_ascii=False),
-        reason=f"These fields are wrong, missing or extra: {_some(faults)}." if faults else "",
-    )
-
-
-GRADERS: dict[str, Grader] = {
-    "exact": exact,
-    "number": number,
-    "contains": contains,
-    "f1": f1,
-    "set": same_set,
-    "json": same_fields,
-}
-
-
 def wrong(answer: str, gold: str) -> Grade:
     return Grade(score=0, answer=answer, reason=f"It gave {quote(answer)}, not {quote(gold)}.")
 
@@ -138,33 +106,14 @@ def _overlap(answer: str, found: Counter[str], wanted: Counter[str]) -> Grade:
     if found == wanted:
         return Grade(score=1, answer=answer)
     differences = {"lacks": wanted - found, "adds": found - wanted}
-    faults = " and ".join(f"{verb} {_some(each)}" for verb, each in differences.items() if each)
+    faults = " and ".join(
+        f"{verb} {quote_some(each)}" for verb, each in differences.items() if each
+    )
     score = 2 * (found & wanted).total() / (found.total() + wanted.total())
     return Grade(score=score, answer=answer, reason=f"The answer {faults}.")
 
 
-def _some(names: Iterable[str], limit: int = 5) -> str:
+def quote_some(names: Iterable[str], limit: int = 5) -> str:
     every = list(names)
     more = f" and {len(every) - limit} more" if len(every) > limit else ""
     return ", ".join(map(quote, every[:limit])) + more
-
-
-def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, object]]:
-    """Each field that is not null, by its path. A list of plain values is one field."""
-    if isinstance(value, dict):
-        for key, each in value.items():
-            yield from _leaves(each, f"{path}.{key}" if path else key)
-    elif isinstance(value, list) and any(isinstance(each, dict) for each in value):
-        for place, each in enumerate(value):
-            yield from _leaves(each, f"{path}[{place}]")
-    elif value is not None:
-        yield path or "[]", _comparable(value)
-
-
-def _comparable(value: Any) -> object:
-    if isinstance(value, list):
-        return [_comparable(each) for each in value]
-    text = str(value)
-    is_code = len(text) > 1 and text[0] == "0" and text[1].isdigit()
-    amount = None if is_code else extract.parse_number(text)
-    return extract.normalize(text) if amount is None else amount

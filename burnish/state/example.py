@@ -20,6 +20,11 @@ class Example(Value):
         return self.answers[0] if self.answers else ""
 
     @property
+    def texts(self) -> dict[str, str]:
+        """Each input as text."""
+        return self.inputs
+
+    @property
     def text(self) -> str:
         """The inputs as a reader sees them."""
         if len(self.inputs) == 1:
