@@ -110,7 +110,7 @@ def test_no_call_is_sent_before_its_reservation_is_stored(serve):
 
         def batch(self, ops):
             for op in ops:
-                if isinstance(op, PutOp) and op.key == "account":
+                if isinstance(op, PutOp) and op.namespace[-1] == "account":
                     time.sleep(0.005)
                     self.writes += 1
                     self.accounted = op.value["paid"]["calls"] + len(op.value["unsettled"])
@@ -130,7 +130,7 @@ def test_no_call_is_sent_before_its_reservation_is_stored(serve):
 def test_a_store_that_fails_stops_the_run_with_no_call_unaccounted(serve):
     class FullStore(InMemoryStore):
         def batch(self, ops):
-            if any(isinstance(op, PutOp) and op.key == "account" for op in ops):
+            if any(isinstance(op, PutOp) and op.namespace[-1] == "account" for op in ops):
                 time.sleep(0.02)
                 raise OSError("No space left")
             return super().batch(ops)

@@ -4,9 +4,8 @@ from hashlib import sha256
 
 from langgraph.store.base import BaseStore
 
-from burnish.models.ledger import Ledger
 from burnish.state.search import Search
-from burnish.state.usage import Limits, Usage, total
+from burnish.state.usage import Usage
 from burnish.state.value import Value
 
 NAMESPACE = ("burnish-logbook",)
@@ -14,7 +13,7 @@ NAMESPACE = ("burnish-logbook",)
 
 class Entry(Value):
     spent: Usage = Usage()
-    """The highest `Search.spent` whose calls are in this store's account."""
+    """Written by run formats 1 and 2, and read by the ledger."""
     finalists: frozenset[str] = frozenset()
     """A digest of each prompt that a branch has taken to the test split."""
 
@@ -27,24 +26,6 @@ class Logbook:
         self._entry = Entry.model_validate(item.value) if item else Entry()
         self._store = store
         self._run_id = run_id
-
-    def catch_up(self, spent: Usage) -> None:
-        """Charge for the steps that ran on another store, such as another process's memory."""
-        known = self._entry.spent
-        if spent.calls <= known.calls:
-            return
-        # An edited state must not be able to earn a refund.
-        missed = Usage(
-            **{name: each and max(0, each) for name, each in total([spent], less=[known])}
-        )
-        ledger = Ledger(self._store, self._run_id, Limits())
-        ledger.reserve("earlier steps", missed)
-        ledger.settle("earlier steps", missed)
-        self.record(spent)
-
-    def record(self, spent: Usage) -> None:
-        if spent.calls > self._entry.spent.calls:
-            self._write(self._entry.but(spent=spent))
 
     def tested_elsewhere(self) -> None:
         """A run with a store of its own has taken its finalist to the same test split."""

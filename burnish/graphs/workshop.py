@@ -87,6 +87,7 @@ class Workshop:
     ) -> Lab:
         setup, session = state.setup, self._sessions.of(state.setup)
         ledger = Ledger(self._store(setup, runtime), setup.run_id, setup.budget.cap)
+        ledger.catch_up(state.spent)
 
         def report() -> None:
             if cancelled and cancelled.is_set():
@@ -125,7 +126,6 @@ class Workshop:
         state = state.but(**changes)
 
         logbook = Logbook(self._store(setup, runtime), setup.run_id)
-        logbook.catch_up(state.spent)
         if name == "verify":
             state = logbook.entering_test(state)
         lab = self.lab(name, state, context, runtime, cancelled)
@@ -135,7 +135,7 @@ class Workshop:
             # Whoever resumes may bring a new key.
             session.disconnect()
             raise
-        logbook.record(lab.purse.spent)
+        lab.gateway.ledger.record(lab.purse.spent)
         return plain(changes | {"spent": lab.purse.spent, "skipped": lab.skipped, "node": name})
 
     def _store(self, setup: Setup, runtime: Runtime[Any]) -> BaseStore:

@@ -72,7 +72,7 @@ class ChainClient:
             meter.close()
         # A chain with fallbacks may have swallowed the stop, and answered without its model.
         meter.raise_if_stopped()
-        ledger.remember(key, reply)
+        ledger.journal.remember(key, reply)
         return reply
 
     def adapt(self, fault: Fault) -> bool:

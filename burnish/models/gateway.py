@@ -42,7 +42,7 @@ class Gateway:
         new = {
             key: each for key, each in zip(keys, requests, strict=True) if key not in self._replies
         }
-        replies = self.ledger.recall(list(new))
+        replies = self.ledger.journal.recall(list(new))
         if unsent := {key: request for key, request in new.items() if key not in replies}:
             replies.update(self._call_all(unsent))
         self._replies |= replies

@@ -71,8 +71,9 @@ class Request:
 
 class Reply(Value):
     text: str = ""
-    outcome: Literal["complete", "cut off", "refused"] = "complete"
-    """For a refusal, a content filter or a context overflow, `text` gives the cause."""
+    outcome: Literal["complete", "cut off", "refused", "empty"] = "complete"
+    """`cut off` is by a limit that stands. `refused` covers filters and context overflows, and
+    `empty` means that there is no result. For those two, `text` gives the cause."""
     usage: Usage = Usage()
 
     @field_validator("text", mode="before")

@@ -37,7 +37,7 @@ class Lab:
         self.skipped = Counter(state.skipped)
         """Typed replies that were unusable twice, by role and cause."""
         self._state = state
-        self._gateway = gateway
+        self.gateway = self._gateway = gateway
         self._metric = metric
 
     @property

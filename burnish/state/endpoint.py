@@ -36,16 +36,38 @@ class Endpoint(Value):
     """Whether the caller has to supply the object again in order to resume."""
     options: ModelOptions = ModelOptions()
     output_limit: int
+    """The limit on one reply's tokens: the user's, or else the one that Burnish starts from."""
+    highest_limit: int | None = None
+    """How far the limit is raised for a reply that is cut off. None for a limit that stands."""
     thinks: bool = False
     edition: str = ""
-    """Tells apart two chains with one name, whose replies must not be mixed up."""
+    """Tells apart two chains or deployments with one name, whose replies must not be mixed up."""
     price: Price | None = None
+    context_window: int | None = None
+    """The most input tokens that the model takes, where that is known."""
+    min_cached_tokens: int = 1024
+    """The shortest prefix that the provider caches."""
 
-    def usage(self, input_tokens: float, output_tokens: float) -> Usage:
-        """One call of this size."""
+    def usage(self, input_tokens: float, output_tokens: float, cached_tokens: float = 0) -> Usage:
+        """One call of this size. `cached_tokens` is a part of `input_tokens`."""
         read, written = ceil(input_tokens), ceil(output_tokens)
-        cost = self.price and (read * self.price.input + written * self.price.output) / 1e6
-        return Usage(calls=1, input_tokens=read, output_tokens=written, cost=cost)
+        cached = min(int(cached_tokens), max(0, read))
+        cost = None
+        if price := self.price:
+            cached_price = price.input if price.cached_input is None else price.cached_input
+            input_cost = (read - cached) * price.input + cached * cached_price
+            cost = (input_cost + written * price.output) / 1e6
+        return Usage(
+            calls=1, input_tokens=read, output_tokens=written, cached_tokens=cached, cost=cost
+        )
+
+    def production_cost(
+        self, input_tokens: float, output_tokens: float, shared_prefix_tokens: float
+    ) -> float | None:
+        """Dollars for one call whose shared prefix is cached, if it is long enough to be."""
+        cacheable = shared_prefix_tokens >= self.min_cached_tokens
+        cached = shared_prefix_tokens if cacheable else 0
+        return self.usage(input_tokens, output_tokens, cached).cost
 
 
 def require_prices(cap: Limits, endpoints: Iterable[Endpoint]) -> None:

@@ -1,8 +1,11 @@
 """The failures that a user is expected to read and act on."""
 
 
-class BurnishError(Exception):
-    """A failure whose message says what to do, and which needs no traceback."""
+class BurnishError(RuntimeError):
+    """A failure whose message says what to do, and which needs no traceback.
+
+    LangGraph Server shows the message of a RuntimeError, and hides that of a plain Exception.
+    """
 
 
 class InputError(BurnishError, ValueError):

@@ -13,6 +13,8 @@ class Usage(Value):
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
+    cached_tokens: int = 0
+    """The part of `input_tokens` that the provider read from its prompt cache."""
     cost: float | None = 0.0
     """In dollars. None once any call's price is unknown."""
 
@@ -30,21 +32,25 @@ class Usage(Value):
             calls=ceil(round(self.calls * times, 6)),
             input_tokens=ceil(round(self.input_tokens * times, 6)),
             output_tokens=ceil(round(self.output_tokens * times, 6)),
+            cached_tokens=ceil(round(self.cached_tokens * times, 6)),
             cost=None if self.cost is None else self.cost * times,
         )
 
 
 def total(usages: Iterable[Usage], less: Iterable[Usage] = ()) -> Usage:
-    """Builds one object however many it adds, because the ledger does this at every call."""
-    calls = read = written = 0
+    """Add usages up. This builds one object in all, because the ledger does it at every call."""
+    calls = read = written = cached = 0
     cost: float | None = 0.0
     for sign, group in ((1, usages), (-1, less)):
         for each in group:
             calls += sign * each.calls
             read += sign * each.input_tokens
             written += sign * each.output_tokens
+            cached += sign * each.cached_tokens
             cost = None if cost is None or each.cost is None else cost + sign * each.cost
-    return Usage(calls=calls, input_tokens=read, output_tokens=written, cost=cost)
+    return Usage(
+        calls=calls, input_tokens=read, output_tokens=written, cached_tokens=cached, cost=cost
+    )
 
 
 class Price(Value):
@@ -52,6 +58,8 @@ class Price(Value):
 
     input: NonNegativeFloat
     output: NonNegativeFloat
+    cached_input: NonNegativeFloat | None = None
+    """For input that is read from the provider's prompt cache. None where there is no discount."""
 
 
 class Limits(Value):
