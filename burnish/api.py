@@ -43,10 +43,10 @@ class RunResult(Result):
         return render_summary(self)
 
 
-def init(data: Place, output: Place = "task.yaml") -> Path:
+def init(data: Place, output: Place = "task.yaml", encoding: str | None = None) -> Path:
     """Write a commented task file for a file of examples. Never overwrites a file."""
     path = Path(output)
-    text = starter_task(Path(data), path)
+    text = starter_task(Path(data), path, encoding)
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(text)

@@ -3,14 +3,20 @@
 import csv
 import io
 import json
+import subprocess
+import sys
+from datetime import date, datetime, time, timedelta
 
 import openpyxl
+import pandas
+import pyarrow
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pyarrow import parquet
 
 from burnish.data.load import load_dataset, read_records
-from burnish.data.task_file import make_task
+from burnish.data.task_file import make_task, read_task_file
 from burnish.state.errors import InputError
 
 TICKETS = [
@@ -52,6 +58,9 @@ SAME_TICKETS = {
     "excel.CSV": "\ufeff" + delimited(lineterminator="\r\n"),
     "old mac.csv": delimited(lineterminator="\r"),
     "quoted.csv": delimited(quoting=csv.QUOTE_ALL),
+    "single quotes.csv": delimited(delimiter=";", quotechar="'"),
+    "all in single quotes.csv": delimited(quotechar="'", quoting=csv.QUOTE_ALL),
+    "total.csv": delimited() + "Total,6\n",
     "declared.csv": "sep=;\n" + delimited(delimiter=";"),
     "title.csv": "Tickets for May\n\n" + delimited(),
     "padded title.csv": "Tickets;\n;\n" + delimited(delimiter=";") + ";\n;\n",
@@ -126,7 +135,7 @@ def test_the_task_can_say_that_there_is_no_header(load):
 
 def test_another_encoding_is_refused_by_line_until_it_is_named(load):
     content = delimited().encode("cp1252")
-    with pytest.raises(InputError, match="line 5: this is not valid UTF-8"):
+    with pytest.raises(InputError, match=r"line 5: this is not valid UTF-8.*--encoding"):
         load("a.csv", content)
     assert pairs(load("a.csv", content, encoding="cp1252")) == TICKETS
 
@@ -147,7 +156,7 @@ def test_another_encoding_is_refused_by_line_until_it_is_named(load):
         ("a.csv", "text,label\n", "has no rows"),
         ("a.csv", " \n", "is empty"),
         ("a.csv", "text,label\n,x\n,y\n", "'text' is empty"),
-        ("a.csv", delimited().encode("utf-16"), "not valid UTF-8"),
+        ("a.csv", delimited().encode("utf-16")[:-1], "not valid utf-16"),
         ("a.csv", ",".join(map("c{}".format, range(1001))), "limit of 1,000 columns"),
         ("a.csv", f"text,label\n{'x' * 1_000_001},y\n", "line 2: an input has 1,000,001"),
         ("a.jsonl", '{"q": "a"}\n\n{"q": }\n', "line 3: this is not valid JSON"),
@@ -156,7 +165,9 @@ def test_another_encoding_is_refused_by_line_until_it_is_named(load):
         ("a.json", "[" * 100_000, "nested past the limit"),
         ("a.json", json.dumps({"train": RECORDS, "test": RECORDS}), r"several keys \(train, test"),
         ("a.xlsx", "text,label\n", "cannot be read as a workbook"),
-        ("a.parquet", "PAR1", "save the data as"),
+        ("a.parquet", "PAR1", "cannot be read as Parquet"),
+        ("a.pkl", "x", "save the data as"),
+        ("a.json", "[" * 500 + '"\\ud83d"', "nested past the limit"),
         ("missing.csv", None, "does not exist"),
     ],
     ids=lambda value: str(value)[:30],
@@ -206,25 +217,106 @@ def test_one_of_several_tables_has_to_be_named(load, tmp_path):
     assert pairs(load("a.xlsx", sheet="new")) == TICKETS
 
 
-def chat(*conversations):
-    return "\n".join(
-        json.dumps({"messages": [{"role": role, "content": text} for role, text in turns]})
-        for turns in conversations
+@pytest.mark.parametrize(
+    ("value", "code", "shown"),
+    [
+        (0.11, "0%", "11%"),
+        (0.125, "0.0%", "12.5%"),
+        (7, "000", "007"),
+        (3.1, "0.00", "3.10"),
+        (2.5, "0", "3"),
+        (0, "0.0#", "0.0"),
+        (1234.5, "#,##0.00", "1,234.50"),
+        (-1234.5, '"$"#,##0.00_);("$"#,##0.00)', "($1,234.50)"),
+        (-3, "0.0;[Red]0.0", "-3.0"),
+        (12.5, "#,##0.00\\ [$€-407]", "12.50 €"),
+        (5550143, "000\\-0000", "555-0143"),
+        (12, '0 "days"', "12 days"),
+        (1500, "0.00E+00", "1500"),
+        (True, "0.00", "true"),
+        (date(2024, 3, 1), "mmm-yy", "Mar-24"),
+        (date(2024, 3, 1), "dd/mm/yyyy", "01/03/2024"),
+        (date(2024, 3, 1), "[$-409]dddd, mmmm d, yyyy;@", "Friday, March 1, 2024"),
+        (date(2024, 3, 1), "mm-dd-yy", "2024-03-01"),
+        (datetime(2024, 3, 1, 14, 5), "yyyy-mm-dd hh:mm", "2024-03-01 14:05"),
+        (time(14, 5), "h:mm AM/PM", "2:05 PM"),
+        (timedelta(hours=26, minutes=5), "[h]:mm", "26:05"),
+    ],
+)
+def test_a_cell_means_what_its_format_shows(tmp_path, value, code, shown):
+    book = openpyxl.Workbook()
+    book.active["B2"], book.active["C2"], book.active["B3"] = "text", "label", "a"
+    book.active["C3"] = value
+    book.active["C3"].number_format = code
+    book.save(tmp_path / "a.xlsx")
+    assert read_records(tmp_path / "a.xlsx") == [{"text": "a", "label": shown}]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32"])
+@pytest.mark.parametrize("name", ["tabs.csv", "lines.jsonl", "array.json"])
+def test_a_byte_order_mark_names_the_encoding(load, name, encoding):
+    assert pairs(load(name, SAME_TICKETS[name].encode(encoding))) == TICKETS
+
+
+def test_the_command_line_takes_an_encoding(tmp_path):
+    data, task = tmp_path / "a.csv", tmp_path / "task.yaml"
+    data.write_bytes(delimited().encode("cp1252"))
+    command = [sys.executable, "-m", "burnish", "init", data, "-o", task, "--encoding", "cp1252"]
+    subprocess.run(command, check=True)
+    assert pairs(load_dataset(make_task(read_task_file(task)[0]))) == TICKETS
+
+
+def test_parquet_keeps_nested_cells_and_class_names(load, tmp_path):
+    features = {"label": {"_type": "ClassLabel", "names": ["bad", "good"]}}
+    table = pyarrow.table(
+        {"doc": [{"text": "a"}, {"text": "b"}, {"text": "c"}], "label": [1, 0, -1]},
+        metadata={"huggingface": json.dumps({"info": {"features": features}})},
     )
+    parquet.write_table(table, tmp_path / "a.parquet")
+    assert pairs(load("a.parquet", inputs="doc.text")) == [("a", "good"), ("b", "bad")]
 
 
-def test_a_chat_file_brings_its_own_prompt(load):
-    content = chat(
-        *([("system", "Route {it}."), ("user", t), ("assistant", q)] for t, q in TICKETS)
-    )
-    dataset = load("chat.jsonl", content, prompt="")
-    assert pairs(dataset) == TICKETS
-    assert [message.content for message in dataset.messages] == ["Route {{it}}.", "{input}"]
-    assert load("chat.jsonl", prompt="Route: {ticket}").inputs == {"ticket": "input"}
+def test_a_data_frame_saved_as_parquet_gives_the_same_rows(load, tmp_path):
+    pandas.DataFrame(RECORDS, index=[9, 3, 4, 1, 7, 0]).to_parquet(tmp_path / "a.parquet")
+    assert pairs(load("a.parquet")) == TICKETS
 
 
-def test_earlier_turns_of_a_chat_are_part_of_its_input(load):
-    turns = [("user", "Hi"), ("assistant", "Yes?"), ("user", [{"type": "text", "text": "Refund"}])]
-    assert pairs(load("chat.jsonl", chat([*turns, ("assistant", "billing")]))) == [
-        ("User: Hi\nAssistant: Yes?\nUser: Refund", "billing")
-    ]
+@pytest.mark.parametrize(
+    ("last", "kept"),
+    [("Total,5", 3), ("Grand total:,", 3), ("total,2", 4), ("Total,billing", 4), ("Totally,9", 4)],
+)
+def test_a_closing_total_is_not_an_example(load, last, kept):
+    assert len(load("a.csv", f"text,count\na,1\nb,2\nc,2\n{last}\n").rows) == kept
+
+
+def test_a_total_may_equal_a_label(load):
+    assert len(load("a.csv", "text,spam\na,0\nb,1\nc,0\nTotal,1\n").rows) == 3
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.json"])
+def test_a_trailing_zero_makes_another_label(load, name):
+    rows = [(f"row {n}", ["3.1", "3.10", "3.9"][n % 3]) for n in range(12)]
+    records = [f'{{"text": "{text}", "version": {version}}}' for text, version in rows]
+    content = {
+        "a.csv": delimited([("text", "version"), *rows]),
+        "a.jsonl": "\n".join(records),
+        "a.json": f"[{','.join(records)}]",
+    }
+    assert pairs(load(name, content[name])) == rows
+
+
+def test_single_quotes_are_found_below_the_first_rows(load):
+    rows = [(f"It's row {n}", "x") for n in range(300)] + [("Late; it's gone", "y")]
+    content = "text;label\n" + "".join(f"{text};x\n" for text, _ in rows[:-1])
+    assert pairs(load("a.csv", content + "'Late; it''s gone';y\n")) == rows
+
+
+def test_quotations_in_single_quotes_stay_as_written(load):
+    rows = [("'Tis late", "x"), ("'Stop'", "y"), ("the boys'", "x")]
+    assert pairs(load("a.csv", delimited([("text", "label"), *rows]))) == rows
+
+
+def test_surrogates_in_json_become_text(load):
+    content = r'{"text": "a \ud83d\ude00", "label": "x"}' + "\n"
+    content += r'{"text": "b \ud83d\ude00 \ud83d", "label": "y"}'
+    assert pairs(load("a.jsonl", content)) == [("a 😀", "x"), ("b 😀 \ufffd", "y")]

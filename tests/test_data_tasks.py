@@ -55,6 +55,13 @@ def test_yaml_changes_no_text(read):
     assert [row["a"] for row in task.examples] == texts
 
 
+def test_surrogates_become_text_in_a_task_file_and_in_python(read):
+    keys = {"prompt": "Hi 😀 \ud83d", "examples": [{"text": "😀", "label": "\ude00"}]}
+    for task in (make_task(read(json.dumps(keys))[0]), make_task(keys)):
+        assert task.prompt == "Hi 😀 \ufffd"
+        assert task.examples == [{"text": "😀", "label": "\ufffd"}]
+
+
 ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(
     f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12)
 )

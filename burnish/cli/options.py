@@ -24,7 +24,10 @@ NewFolder = Annotated[
 ]
 AsJson = Annotated[bool, flag("--json", "Print one JSON object on standard output.")]
 
-Data = Annotated[str | None, _option(TASK, "FILE", "Examples: CSV, TSV, JSON, JSONL or xlsx.")]
+Data = Annotated[str | None, _option(TASK, "FILE", "Examples: CSV, JSON, JSONL, Parquet or xlsx.")]
+Encoding = Annotated[
+    str | None, _option(TASK, "NAME", "Of the data, such as cp1252, if not UTF-8.")
+]
 TestData = Annotated[str | None, _option(TASK, "FILE", "A test set. Default: held-out examples.")]
 Prompt = Annotated[str | None, _option(TASK, "TEXT", "The starting prompt. {name} is a column.")]
 Description = Annotated[str | None, _option(TASK, "TEXT", "What the prompt is for.")]

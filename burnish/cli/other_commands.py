@@ -18,10 +18,11 @@ def init(
     output: Annotated[
         str, Option("--output", "-o", metavar="FILE", help="Where to write it. Never overwritten.")
     ] = "task.yaml",
+    encoding: o.Encoding = None,
 ) -> None:
     """Write a commented task file for a file of examples."""
     terminal: Terminal = context.obj
-    path = burnish.init(data, output)
+    path = burnish.init(data, output, encoding)
     terminal.out.say(f"Wrote {path}. Put your prompt in it, and check the columns that it chose.")
     terminal.out.to_copy([("Then", command("optimize", path, "--model", "SPEC", "--dry-run"))])
 
@@ -47,6 +48,7 @@ def evaluate(
         str, Argument(metavar="DIR_OR_PROMPT_FILE", help="A finished run, or a saved prompt.")
     ],
     data: o.Data,
+    encoding: o.Encoding = None,
     inputs: o.Inputs = None,
     answer: o.Answer = None,
     metric: o.Metric = None,

@@ -28,6 +28,7 @@ def optimize(
     ] = None,
     data: o.Data = None,
     test_data: o.TestData = None,
+    encoding: o.Encoding = None,
     prompt: o.Prompt = None,
     description: o.Description = None,
     inputs: o.Inputs = None,

@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from unicodedata import normalize
 
-from burnish.data.cells import as_text, is_flat_list
+from burnish.data.answer_cells import written_answers
+from burnish.data.cells import as_text
 from burnish.data.numbers import PLAIN_NUMBER, in_plain_notation, without_point
 from burnish.data.table import Table
 from burnish.state.errors import InputError
@@ -22,9 +23,7 @@ _NO_NUMBER = {"na", "n/a", "null", "none", "-", "?"}
 
 def read_answers(task: Task, columns: Sequence[tuple[Table, str]]) -> list[list[Answers]]:
     """Each row's acceptable answers. Tables are read together, so that they spell labels alike."""
-    written = [
-        [_written(cell, task.metric) for cell in table.cells(name)] for table, name in columns
-    ]
+    written, are_labels = written_answers(task, columns)
     counts: Counter[Answers] = Counter()
     for rows in written:
         counts.update(rows)
@@ -53,14 +52,18 @@ def read_answers(task: Task, columns: Sequence[tuple[Table, str]]) -> list[list[
         answers: tuple(dict.fromkeys(filter(None, map(decoded.__getitem__, answers))))
         for answers in counts
     }
+    if are_labels:
+        final = {texts: _as_one_answer(texts, final[texts], task.metric) for texts in final}
     return [[final[answers] for answers in rows] for rows in written]
 
 
-def _written(cell: object, metric: str) -> Answers:
-    if not isinstance(cell, list) or not is_flat_list(cell) or metric == "json":
-        return (as_text(cell),)
-    texts = tuple(map(as_text, cell))
-    return (", ".join(texts),) if metric == "set" else texts
+def _as_one_answer(written: Answers, labels: Answers, metric: str) -> Answers:
+    """Several labels as one answer. An empty list is an answer too, unlike an empty cell."""
+    if written and not labels:
+        return ()
+    # `auto` knows a JSON list for a set of labels, however few rows have more than one.
+    as_json = metric == "auto" or not labels or any("," in label for label in labels)
+    return (as_text(list(labels)) if as_json else ", ".join(labels),)
 
 
 def _steps(task: Task, texts: Collection[str]) -> list[Callable[[str], str]]:

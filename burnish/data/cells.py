@@ -1,13 +1,59 @@
 """A cell's value as the text that a model reads."""
 
+import ast
 import json
 import re
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from math import isnan
 from string import ascii_uppercase
 from typing import Any
 
+from pydantic_core import from_json
+
 _LETTERED = re.compile(r"\(?([A-Za-z])[).:]\s*(.*)", re.DOTALL)
+_PYTHON_OPENINGS = ("['", "{'", "[{'", "[('", "[['")
+_LONGEST_PYTHON_LITERAL = 1_000_000
+
+
+class WrittenNumber(float):
+    """A JSON number that remembers its spelling, because 3.10 and 3.1 can be different labels."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+def parsed(cell: object) -> Any:
+    """The list or record that a text cell holds, in JSON or as pandas saves it, or the cell."""
+    if not isinstance(cell, str) or not (text := cell.lstrip()).startswith(("{", "[")):
+        return cell
+    try:
+        if not text.startswith(_PYTHON_OPENINGS) or len(text) > _LONGEST_PYTHON_LITERAL:
+            return from_json(text)
+        with warnings.catch_warnings(action="ignore"):
+            return json.loads(json.dumps(ast.literal_eval(text)))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return cell
+
+
+def leaves(value: object) -> Iterator[object]:
+    """Every value inside a list or a record, at any depth."""
+    if not isinstance(value, dict | list):
+        yield value
+        return
+    for item in value.values() if isinstance(value, dict) else value:
+        yield from leaves(item)
+
+
+def valid_unicode(value: Any) -> Any:
+    """The value with each surrogate pair joined, and each lone surrogate replaced by U+FFFD."""
+    if isinstance(value, str) and not value.isascii():
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, list):
+        return [valid_unicode(item) for item in value]
+    if isinstance(value, dict):
+        return {valid_unicode(key): valid_unicode(item) for key, item in value.items()}
+    return value
 
 
 def as_text(cell: object) -> str:
@@ -20,6 +66,8 @@ def as_text(cell: object) -> str:
         return ""
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e16:
         return str(int(cell))
+    if isinstance(cell, WrittenNumber):
+        return cell.text
     if isinstance(cell, bool | dict | list):
         return json.dumps(cell, ensure_ascii=False, default=str)
     return str(cell)
@@ -27,6 +75,8 @@ def as_text(cell: object) -> str:
 
 def as_input(cell: object, *, options: bool) -> str:
     """`options` says that a plain list holds things to choose from, not passages to read."""
+    if options and isinstance(listed := parsed(cell), list):
+        cell = listed
     if not isinstance(cell, dict | list):
         return as_text(cell)
     if labelled := _labelled(cell):

@@ -1,62 +1,218 @@
-"""Conversations in OpenAI's `messages` form, as inputs and answers."""
+"""A table of conversations, taken apart into what is asked and what is answered."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
-from burnish.data.cells import as_text
-from burnish.data.table import Table
+from burnish.data.cells import as_text, parsed
+from burnish.data.names import (
+    fold,
+    suggests_answer,
+    suggests_history,
+    suggests_identifier,
+    suggests_input,
+)
+from burnish.data.table import SAMPLE_ROWS, Table
+from burnish.data.turns import Turn, as_turns, content_text, read_turns, role_of
 from burnish.state.errors import InputError
+from burnish.state.example import input_key
+from burnish.state.task import Task
 
-_ROLES = {"human": "user", "ai": "assistant", "developer": "system"}
+__all__ = ["as_exchanges", "as_turns", "content_text", "role_of"]
 
+Conversations = list[list[Turn]]
 
-def role_of(name: object) -> str:
-    role = str(name).strip().lower()
-    return _ROLES.get(role, role)
-
-
-def content_text(content: object, where: str) -> str:
-    """A message's content, which is either text or a list of parts."""
-    if not isinstance(content, list):
-        return content if isinstance(content, str) else as_text(content)
-    texts = [part.get("text") if isinstance(part, Mapping) else part for part in content]
-    if not all(isinstance(text, str) for text in texts):
-        raise InputError(f"{where}: a message holds something other than text, such as an image.")
-    return "\n".join(map(str, texts))
+_SYSTEM_COLUMNS = ("system", "systeminstruction")
+_REQUEST_OPTIONS = ("tools", "functions", "toolchoice", "paralleltoolcalls")
 
 
-def as_exchanges(table: Table) -> Table:
-    """The table with any `messages` column taken apart into `system`, `input` and `answer`."""
-    conversations = table.columns.get("messages", [])
-    if not (conversations and _is_conversation(conversations[0])):
-        return table
-    exchanges = [_exchange(turns, table.where(at)) for at, turns in enumerate(conversations)]
-    systems, inputs, answers = map(list, zip(*exchanges, strict=True))
-    shared = len(set(systems)) == 1
-    parts = {"system": [] if shared else systems, "input": inputs, "answer": answers}
-    others = {name: cells for name, cells in table.columns.items() if name != "messages"}
-    columns = {name: cells for name, cells in parts.items() if any(cells)} | others
-    return replace(table, columns=columns, named=False, system_prompt=systems[0] if shared else "")
+class _Exchange(NamedTuple):
+    system: str
+    history: list[Turn]
+    input: str
+    tool_results: str
+    """What tools returned between the last user turn and the answer."""
+    answer: str
 
 
-def _is_conversation(turns: object) -> bool:
-    return (
-        isinstance(turns, list)
-        and bool(turns)
-        and all(isinstance(turn, dict) and "role" in turn for turn in turns)
+def as_exchanges(table: Table, task: Task) -> Table:
+    """The table with its conversation as the columns `input`, `answer`, `history` and `system`.
+
+    The conversation also stays under its own name, as turns.
+    """
+    paths = [path for path in _conversation_paths(table) if not _picks_turns(task, path)]
+    found = {path: _conversations(table, path) for path in paths}
+    gold = table.find(task.answer) if task.answer else None
+    if gold and list(found) == [gold] and _has_user(found[gold]):
+        table = _taken_apart(table, gold, found[gold])
+        table = table.with_cells(gold, [_reply_text(turns) for turns in found[gold]])
+        return replace(table, hidden=table.hidden | {"answer"})
+
+    replies = [path for path in found if _holds_replies(path, found, gold)]
+    for path in replies:
+        parent = path.rpartition(".")[0]
+        is_whole = (
+            path != gold and path not in table.columns and table.field_paths(parent) == [path]
+        )
+        texts = [_reply_text(turns) for turns in found.pop(path)]
+        table = table.with_cells(parent if is_whole else path, texts)
+    golds = table.cells(gold) if gold else table.columns.get("answer")
+    logs = [path for path in found if not _is_history(table, path, gold)]
+    for path, conversations in found.items():
+        table = table.with_cells(path, _as_inputs(conversations, golds, is_log=path in logs))
+    if "messages" in logs or len(logs) == 1:
+        path = "messages" if "messages" in logs else logs[0]
+        return _taken_apart(table, path, found[path])
+    if len(found) == 1:
+        [path] = found
+        return replace(table, history=path, hidden=table.hidden | {path})
+    return table
+
+
+def _conversation_paths(table: Table) -> list[str]:
+    """The columns, and the fields of records, in which most rows hold turns."""
+
+    def holds_turns(path: str) -> bool:
+        filled = (cell for cell in table.cells(path, SAMPLE_ROWS) if parsed(cell))
+        sample = list(islice(filled, 20)) or list(islice(filter(None, table.cells(path)), 1))
+        return sum(map(_is_conversation, sample)) > len(sample) / 2
+
+    paths = []
+    for name in table.columns:
+        if fold(name) in _SYSTEM_COLUMNS:
+            continue
+        fields = [path for path in table.field_paths(name) if holds_turns(path)]
+        paths += fields or ([name] if holds_turns(name) else [])
+    return paths
+
+
+def _picks_turns(task: Task, path: str) -> bool:
+    """Whether the task takes the conversation apart itself, as with `prompt.1.content`."""
+    return bool(
+        re.search(rf"\b{re.escape(path)}\.\d", f"{task.prompt} {task.inputs} {task.answer}")
     )
 
 
-def _exchange(messages: Any, where: str) -> tuple[str, str, str]:
-    if not _is_conversation(messages):
-        raise InputError(f"{where}: 'messages' must be a list of objects with a role and content.")
-    if messages[-1].get("tool_calls"):
-        raise InputError(f"{where}: the last turn is a tool call, and an answer has to be text.")
-    turns = [(role_of(each["role"]), content_text(each.get("content"), where)) for each in messages]
-    answer = turns.pop()[1] if turns[-1][0] == "assistant" else ""
-    system = "\n\n".join(text for role, text in turns if role == "system")
-    asked = [(role, text) for role, text in turns if role != "system"]
-    if len(asked) == 1:
-        return system, asked[0][1], answer
-    return system, "\n".join(f"{role.capitalize()}: {text}" for role, text in asked), answer
+def _is_conversation(cell: object) -> bool:
+    try:
+        turns = read_turns(cell, "")
+    except InputError:
+        return True
+    # One record with an author and a text is a post, unless it is a model's reply.
+    is_record = isinstance(parsed(cell), dict)
+    return bool(turns) and not (is_record and _has_user([turns or []]))
+
+
+def _conversations(table: Table, path: str) -> Conversations:
+    conversations = []
+    for at, cell in enumerate(table.cells(path)):
+        turns = read_turns(cell, table.where(at))
+        if turns is None and parsed(cell) and as_text(cell):
+            raise InputError(
+                f"{table.where(at)}: '{path}' must be a list of turns with a role and content, "
+                "as it is in other rows."
+            )
+        conversations.append(turns or [])
+    return conversations
+
+
+def _has_user(conversations: Conversations) -> bool:
+    return any(turn["role"] == "user" for turns in conversations for turn in turns)
+
+
+def _holds_replies(path: str, found: dict[str, Conversations], gold: str | None) -> bool:
+    """Whether only the column's closing turns matter, because they are answers."""
+    if path == gold or not _has_user(found[path]):
+        return True
+    return len(found) > 1 and suggests_answer(path.partition(".")[0])
+
+
+def _is_history(table: Table, path: str, gold: str | None) -> bool:
+    """Whether the turns lead up to an input that stands in another column."""
+    names = [
+        field.rpartition(".")[2]
+        for name in table.columns
+        for field in (table.field_paths(name) if path.startswith(f"{name}.") else [name])
+        if field not in (path, gold) and not suggests_identifier(field)
+    ]
+    others = [name for name in names if not suggests_answer(name)]
+    has_answer = gold is not None or len(others) < len(names)
+    if suggests_history(path):
+        return bool(others)
+    return has_answer and any(map(suggests_input, others))
+
+
+def _as_inputs(
+    conversations: Conversations, golds: Sequence[Any] | None, *, is_log: bool
+) -> Conversations:
+    """The turns without system messages, and without a closing reply that is the answer."""
+    inputs = []
+    for at, turns in enumerate(conversations):
+        is_answer = is_log and (
+            golds is None or input_key([as_text(golds[at])]) == input_key([_reply_text(turns)])
+        )
+        asked = turns[: _reply_start(turns)] if is_answer else turns
+        inputs.append([turn for turn in asked if turn["role"] != "system"])
+    return inputs
+
+
+def _taken_apart(table: Table, path: str, conversations: Conversations) -> Table:
+    exchanges = [_exchange(turns) for turns in conversations]
+    parts = dict(zip(_Exchange._fields, map(list, zip(*exchanges, strict=True)), strict=True))
+    others = {name: cells for name, cells in table.columns.items() if name != path}
+    for name in list(others):
+        if fold(name) in _SYSTEM_COLUMNS and not any(parts["system"]):
+            parts["system"] = [_system_text(cell) for cell in others.pop(name)]
+    system_prompt = parts.pop("system")[0] if len(set(parts["system"])) == 1 else ""
+    # `history` is always there, so that a prompt made for one file can be scored on another.
+    columns = {name: cells for name, cells in parts.items() if any(cells) or name == "history"}
+    columns |= others
+    hidden = {name for name in others if fold(name) in _REQUEST_OPTIONS} | {"history"}
+    if path not in columns:
+        hidden.add(path)
+        if path in table.columns:
+            columns[path] = table.columns[path]
+    return replace(
+        table,
+        columns=columns,
+        named=False,
+        system_prompt=system_prompt,
+        history="history" if any(columns["history"]) else None,
+        hidden=table.hidden | hidden,
+    )
+
+
+def _system_text(cell: object) -> str:
+    """A system message that stands beside the turns, as text or as parts."""
+    content = cell.get("parts") if isinstance(cell, dict) else cell
+    return content_text(content, "The system message")
+
+
+def _exchange(turns: list[Turn]) -> _Exchange:
+    system = "\n\n".join(turn["content"] for turn in turns if turn["role"] == "system")
+    asked = [turn for turn in turns[: _reply_start(turns)] if turn["role"] != "system"]
+    users = [at for at, turn in enumerate(asked) if turn["role"] == "user"]
+    if not users:
+        return _Exchange(system, [], "", "", _reply_text(turns))
+    last = users[-1]
+    results = "\n\n".join(turn["content"] for turn in asked[last:] if turn["role"] == "tool")
+    return _Exchange(system, asked[:last], asked[last]["content"], results, _reply_text(turns))
+
+
+def _reply_start(turns: list[Turn]) -> int:
+    """Where the closing assistant turns begin."""
+    start = len(turns)
+    while start and turns[start - 1]["role"] == "assistant":
+        start -= 1
+    return start
+
+
+def _reply_text(turns: list[Turn]) -> str:
+    """The closing assistant turns as an answer: their tool calls as JSON, or else their text."""
+    closing = turns[_reply_start(turns) :]
+    calls = [call for turn in closing for call in turn.get("tool_calls", ())]
+    if calls:
+        return as_text([{"name": call["name"], "args": call["args"]} for call in calls])
+    return "\n\n".join(turn["content"] for turn in closing)

@@ -1,11 +1,12 @@
 """A task's rows, with its prompt bound to their columns."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from burnish.data.duplicates import group_near_duplicates
 from burnish.state.example import Example, input_key
 from burnish.state.template import Message
 
@@ -45,6 +46,52 @@ class Distinct(NamedTuple):
         return cls(chosen, conflicts)
 
 
+class Grouped(NamedTuple):
+    """One row for each group of near-duplicates, in the file's order."""
+
+    rows: list[Row]
+    others: dict[int, list[Row]]
+    """The other rows of a group, by the index of its first."""
+
+    def members(self, at: int) -> list[Row]:
+        return [self.rows[at], *self.others.get(at, ())]
+
+
+class Groups(NamedTuple):
+    data: Grouped
+    test: Grouped
+    withheld: dict[int, list[Row]]
+    """Rows of the data that belong to a group of the user's test set, by that group's index."""
+
+    @classmethod
+    def among(cls, rows: Iterable[Row], test_rows: Iterable[Row]) -> "Groups":
+        everything = list(test_rows)
+        test_count = len(everything)
+        everything += rows
+        firsts = group_near_duplicates(row.inputs for row in everything)
+        groups = cls(Grouped([], {}), Grouped([], {}), {})
+        places = [0] * len(everything)
+        for at, (row, first) in enumerate(zip(everything, firsts, strict=True)):
+            side = groups.test if at < test_count else groups.data
+            if first == at:
+                places[at] = len(side.rows)
+                side.rows.append(row)
+            elif first < test_count <= at:
+                groups.withheld.setdefault(places[first], []).append(row)
+            else:
+                side.others.setdefault(places[first], []).append(row)
+        return groups
+
+    @property
+    def copies(self) -> int:
+        """How many rows are near-duplicates of an earlier row of the same file."""
+        return sum(map(len, (*self.data.others.values(), *self.test.others.values())))
+
+    @property
+    def shared(self) -> int:
+        return sum(map(len, self.withheld.values()))
+
+
 @dataclass(frozen=True)
 class Dataset:
     messages: list[Message]
@@ -69,10 +116,13 @@ class Dataset:
         return Distinct.among(self.test_rows or ())
 
     @cached_property
+    def groups(self) -> Groups:
+        return Groups.among(self.distinct.rows.values(), self.distinct_test.rows.values())
+
+    @cached_property
     def available(self) -> list[Row]:
-        """One row for each input that is not in the user's own test set."""
-        tested = self.distinct_test.rows
-        return [row for key, row in self.distinct.rows.items() if key not in tested]
+        """One row for each group of near-duplicates that has none in the user's own test set."""
+        return self.groups.data.rows
 
     def example(self, row: Row) -> Example:
         inputs = dict(zip(self.inputs, row.inputs, strict=True))

@@ -1,5 +1,7 @@
 """Opening a user's file, within limits, so that every failure names its cause."""
 
+import codecs
+import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,7 +33,11 @@ def require_size(path: Path, size: int, max_bytes: int = MAX_DATA_BYTES) -> None
 
 @contextmanager
 def open_text(path: Path, encoding: str = UTF_8) -> Iterator[TextIO]:
+    """Open a file as text. Unless an encoding is named, a byte-order mark decides."""
     try:
+        if codecs.lookup(encoding).name in ("utf-8", UTF_8):
+            with path.open("rb") as start:
+                encoding = json.detect_encoding(start.read(4))
         file = path.open(encoding=encoding, newline="")
     except LookupError:
         raise InputError(f"'encoding': there is no text encoding called '{encoding}'.") from None
@@ -41,11 +47,11 @@ def open_text(path: Path, encoding: str = UTF_8) -> Iterator[TextIO]:
         with file:
             yield file
     except UnicodeError:
-        if encoding != UTF_8:
-            raise InputError(f"{path.name} is not valid {encoding}. Check 'encoding'.") from None
+        if encoding not in ("utf-8", UTF_8):
+            raise InputError(f"{path.name} is not valid {encoding}. Check --encoding.") from None
         raise InputError(
-            f"{path.name}, line {_first_undecodable_line(path)}: this is not valid UTF-8. Repair "
-            "the line, or save the file as UTF-8. A task file can name its data's `encoding`."
+            f"{path.name}, line {_first_undecodable_line(path)}: this is not valid UTF-8. Save the "
+            "file as UTF-8 or, for a data file, name its encoding, as in `--encoding cp1252`."
         ) from None
 
 

@@ -16,7 +16,13 @@ Line = tuple[int, list[str]]
 _MAX_TITLE_ROWS = 10
 _CHUNK_ROWS = 500
 _NUMBER = re.compile(r"[-+$€£]?\d[\d.,:/ -]*%?")
+_COUNT = re.compile(r"[0-9]{1,18}")
 _SENTENCE = re.compile(r"(\S+\s+){5}|.*\s.*[.?!]$")
+_TOTAL = re.compile(
+    r"((grand|sub|overall)[ -]?)?(totals?|sum)( général| general)?:?|summe|gesamt\w*|totale|totaal"
+    r"|итого|合计|总计|合計",
+    re.IGNORECASE,
+)
 _RULE = re.compile(r"\s*(:?[-=]{3,}:?\s*)?")
 
 
@@ -49,12 +55,32 @@ def from_grid(source: str, lines: Iterable[Line], header: bool | None, unit: str
             column.extend(more)
         require_shape(source, rows=len(places))
 
+    total = places.pop() if _ends_in_total(columns) else None
+    for column in columns:
+        del column[len(places) :]
     table = Table(source, _by_name(source, titles, columns), places, unit, named=header)
+    if total:
+        table.notes.append(f"Skipped {unit} {total} of {source}, as a row of totals.")
     if start:
         table.notes.append(f"Skipped what stands above {unit} {place} of {source}, as a title.")
     if not header:
         table.notes.append(f"Found no header row in {source}, so its columns go by number.")
     return table
+
+
+def _ends_in_total(columns: Sequence[list[str]]) -> bool:
+    """Whether the last row says "Total", and otherwise holds only sums."""
+    filled = [column for column in columns if len(column) > 1 and column[-1].strip()]
+    figures = [column for column in filled if not _TOTAL.fullmatch(column[-1].strip())]
+    return len(figures) == len(filled) - 1 and all(map(_ends_in_sum, figures))
+
+
+def _ends_in_sum(column: list[str]) -> bool:
+    """A number that other rows have too is more likely a label, unless the column adds up to it."""
+    *above, last = map(str.strip, column)
+    if not _NUMBER.fullmatch(last.strip("()")):
+        return False
+    return last not in above or str(sum(map(int, filter(_COUNT.fullmatch, above)))) == last
 
 
 def _is_rule(cells: Sequence[str]) -> bool:

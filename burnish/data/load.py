@@ -7,6 +7,7 @@ from typing import Any
 from burnish.data.answers import Answers, read_answers
 from burnish.data.binding import Binding, bind, bind_without_data
 from burnish.data.dataset import Dataset, Row
+from burnish.data.media import refuse_media
 from burnish.data.readers import read_table
 from burnish.data.rows import rows_of
 from burnish.data.table import Table
@@ -22,6 +23,8 @@ def load_dataset(task: Task, *, supplied_variables: bool = False) -> Dataset:
         return Dataset(binding.messages, _captions(binding), None, [], None, [])
 
     binding = bind(task, tables[0], supplied_variables=supplied_variables)
+    for table in tables:
+        refuse_media(table, [name for names in binding.inputs.values() for name in names])
     answers: Sequence[Sequence[Answers]] = [[()] * len(table) for table in tables]
     if column := binding.answer:
         answers = read_answers(task, [(table, table.require(column)) for table in tables])
@@ -99,7 +102,9 @@ def _notes_on_copies(dataset: Dataset) -> Iterator[str]:
             f"Found conflicting answers for {_count(len(conflicts), 'input')}, such as "
             f"{' / '.join(conflicts[0].inputs)[:60]!r}. The commonest answer is used."
         )
-    if shared := len(dataset.distinct.rows) - len(dataset.available):
+    if copies := dataset.groups.copies:
+        yield f"Found {_count(copies, 'near-duplicate')} of other rows. Each group counts as one."
+    if shared := dataset.groups.shared:
         if not dataset.available:
             raise InputError("Every row of the data is also in 'test_data'. Leave 'test_data' out.")
         yield f"Kept {_count(shared, 'input')} from the search, for being in the test data too."

@@ -9,11 +9,18 @@ _INPUT = re.compile(
 )
 _ANSWER = re.compile(
     r"(gold|expected|correct|final|true|ideal|reference)(answer|label|output|response)?"
-    r"|answers?|answerkey|label|target|output|groundtruth|completion"
+    r"|answers?|answerkey|label|target|outputs?|groundtruth|completion"
 )
 _BARE_IDENTIFIER = re.compile(r"id|idx|index|uuid|#|no\.?|row|unnamed:\d+")
 _IDENTIFIER = re.compile(r".*[\W_](id|idx|index|uuid)", re.IGNORECASE)
 _OPTIONS = re.compile(r"option|choice|candidate|alternative|ending", re.IGNORECASE)
+_LABELS = re.compile(
+    r".*(tags|labels|categories|classes|topics|intents|genres|entities|keywords|emotions|flags)"
+)
+_ALTERNATIVES = re.compile(
+    r".*(answers?|ideal|alias(es)?|references|alternatives|synonyms|translations)|accept.*"
+)
+_HISTORY = re.compile(r".*(history|previous|earlier|prior).*|context")
 
 
 def fold(name: str) -> str:
@@ -47,6 +54,18 @@ def suggests_identifier(name: str) -> bool:
 
 def is_bare_identifier(name: str) -> bool:
     return bool(_BARE_IDENTIFIER.fullmatch(fold(name)))
+
+
+def suggests_labels(name: str) -> bool:
+    return bool(_LABELS.fullmatch(fold(name)))
+
+
+def suggests_alternatives(name: str) -> bool:
+    return any(_ALTERNATIVES.fullmatch(fold(step)) for step in name.split("."))
+
+
+def suggests_history(name: str) -> bool:
+    return bool(_HISTORY.fullmatch(fold(name)))
 
 
 def suggests_options(name: str) -> bool:

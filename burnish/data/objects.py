@@ -6,7 +6,9 @@ from enum import Enum
 from math import isnan
 from typing import Any
 
+from burnish.data.cells import valid_unicode
 from burnish.data.chat import content_text, role_of
+from burnish.data.media import MEDIA, is_media
 from burnish.data.records import MAX_NESTING
 from burnish.state.errors import InputError
 from burnish.state.template import escape
@@ -80,7 +82,7 @@ def plain_rows(rows: Any, key: str) -> list[dict[str, Any]]:
         raise InputError(
             f"'{key}' must be a list of rows, a DataFrame or one split of a Hugging Face dataset."
         )
-    plain = [_plain(row) for row in rows]
+    plain = [plain_value(row) for row in rows]
     for number, row in enumerate(plain, 1):
         if not isinstance(row, dict):
             raise InputError(f"'{key}', row {number}: a row maps column names to values.")
@@ -97,20 +99,33 @@ def _with_class_names(dataset: Any) -> Iterable[dict[str, Any]]:
     return ({**row, **{key: names[key].get(row[key]) for key in names}} for row in dataset)
 
 
-def _plain(value: Any, depth: int = 0) -> Any:
+def plain_value(value: Any, depth: int = 0) -> Any:
+    """The value as JSON can hold it."""
     if value is None or type(value) in (str, int, bool):
-        return value
+        return valid_unicode(value)
+    if is_media(value):
+        return MEDIA
+    if isinstance(value, bytes | bytearray):
+        return _decoded(value)
     if depth > MAX_NESTING:
         raise InputError(f"A row is nested past the limit of {MAX_NESTING} levels.")
     if isinstance(value, Mapping):
-        return {str(key): _plain(item, depth + 1) for key, item in value.items()}
+        return {str(key): plain_value(item, depth + 1) for key, item in value.items()}
     if hasattr(value, "tolist"):
-        return _plain(value.tolist(), depth + 1)
+        return plain_value(value.tolist(), depth + 1)
     if isinstance(value, float):
         return None if isnan(value) else value
     if isinstance(value, list | tuple | set | frozenset):
         items = sorted(value, key=str) if isinstance(value, set | frozenset) else value
-        return [_plain(item, depth + 1) for item in items]
+        return [plain_value(item, depth + 1) for item in items]
     if hasattr(value, "model_dump"):
-        return _plain(value.model_dump(mode="json"), depth + 1)
-    return _plain(value.value, depth + 1) if isinstance(value, Enum) else str(value)
+        return plain_value(value.model_dump(mode="json"), depth + 1)
+    return plain_value(value.value, depth + 1) if isinstance(value, Enum) else str(value)
+
+
+def _decoded(data: bytes | bytearray) -> str:
+    """Bytes are text if they are UTF-8, as in some Parquet files, and otherwise media."""
+    try:
+        return MEDIA if b"\0" in data else data.decode()
+    except UnicodeDecodeError:
+        return MEDIA

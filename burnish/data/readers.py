@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from burnish.data.chat import as_exchanges
 from burnish.data.delimited import read_delimited
 from burnish.data.files import open_text, require_file
+from burnish.data.parquet import read_parquet
 from burnish.data.records import from_records, read_json
 from burnish.data.table import Table
 from burnish.data.workbook import read_workbook
@@ -13,18 +15,8 @@ from burnish.state.task import Task
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
-_UNREAD = (
-    ".parquet",
-    ".arrow",
-    ".feather",
-    ".pkl",
-    ".gz",
-    ".zip",
-    ".pdf",
-    ".docx",
-    ".yaml",
-    ".yml",
-)
+_PARQUET = (".parquet", ".pq")
+_UNREAD = (".arrow", ".feather", ".pkl", ".gz", ".zip", ".pdf", ".docx", ".yaml", ".yml")
 
 
 def read_table(source: str | Path | list[dict[str, Any]], task: Task, name: str = "data") -> Table:
@@ -35,14 +27,16 @@ def read_table(source: str | Path | list[dict[str, Any]], task: Task, name: str 
         table = _read_file(Path(source).expanduser(), task)
     if not table or not table.columns:
         raise InputError(f"{table.source} has no rows.")
-    return table
+    return as_exchanges(table, task)
 
 
 def _read_file(path: Path, task: Task) -> Table:
     require_file(path)
     suffix = path.suffix.lower()
     if suffix in _UNREAD:
-        raise InputError(f"{path.name}: save the data as CSV, TSV, JSON, JSONL or xlsx.")
+        raise InputError(f"{path.name}: save the data as CSV, TSV, JSON, JSONL, Parquet or xlsx.")
+    if suffix in _PARQUET:
+        return read_parquet(path)
     if suffix in _WORKBOOKS:
         return read_workbook(path, task.sheet, task.header)
     with open_text(path, task.encoding) as file:

@@ -1,5 +1,6 @@
 """JSON, JSON Lines and rows given in Python."""
 
+import json
 import re
 from array import array
 from collections.abc import Iterable, Iterator
@@ -9,13 +10,15 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from burnish.data.chat import as_exchanges
+from burnish.data.cells import WrittenNumber, valid_unicode
 from burnish.data.files import open_text
 from burnish.data.table import Table, require_shape
 from burnish.state.errors import InputError
 
 MAX_NESTING = 200
 """The parser's own limit."""
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_TRAILING_ZERO = re.compile(r"\.\d+0\s*[,}\]]")
 
 
 def read_json(path: Path, encoding: str) -> Table:
@@ -49,7 +52,7 @@ def from_records(source: str, records: Iterable[tuple[int, object]], unit: str) 
         places.append(place)
         if not place % 10_000:
             require_shape(source, rows=len(places))
-    return as_exchanges(Table(source, columns, places, unit))
+    return Table(source, columns, places, unit)
 
 
 def _is_json_lines(path: Path, head: list[str]) -> bool:
@@ -61,13 +64,28 @@ def _is_json_lines(path: Path, head: list[str]) -> bool:
 
 def _parse(path: Path, text: str, line: int | None = None) -> Any:
     try:
-        return from_json(text, cache_strings="keys")
+        return _from_json(text)
     except ValueError as error:
         problem, _, position = str(error).partition(" at line ")
         where = f"{path.name}, line {line or re.sub(' column.*', '', position)}"
         if "recursion" in problem:
             raise InputError(f"{where}: nested past the limit of {MAX_NESTING} levels.") from None
         raise InputError(f"{where}: this is not valid JSON ({problem}).") from None
+
+
+def _from_json(text: str) -> Any:
+    """Parse quickly, and again with the slower parser where the quick one would lose something."""
+    try:
+        document = from_json(text, cache_strings="keys")
+    except ValueError:
+        # The quick parser refuses half of a surrogate pair, as a text that was cut short can end.
+        from_json(_SURROGATE.sub(r"\\u00", text))
+        return valid_unicode(json.loads(text, parse_float=_number))
+    return json.loads(text, parse_float=_number) if _TRAILING_ZERO.search(text) else document
+
+
+def _number(text: str) -> float:
+    return WrittenNumber(text) if text.endswith("0") and "e" not in text.lower() else float(text)
 
 
 def _records_in(path: Path, document: object) -> Iterable[object]:

@@ -16,7 +16,7 @@ NO_ANSWER = "none"
 
 
 def free_columns(table: Table, taken: Collection[str | None] = ()) -> list[str]:
-    """Columns that could still play a part: not taken, not empty and not a row's identifier."""
+    """The columns that are not taken, hidden, empty or a row's identifier."""
     return [name for name in _filled(table, taken) if not _identifies(name, table.columns[name])]
 
 
@@ -66,10 +66,11 @@ def variety(cells: Sequence[object]) -> float:
 
 
 def _filled(table: Table, taken: Collection[str | None]) -> list[str]:
+    used = {*taken, *table.hidden}
     return [
         name
         for name, cells in table.columns.items()
-        if name not in taken and any(map(as_text, cells)) and not _is_used_up(table, name, taken)
+        if name not in used and any(map(as_text, cells)) and not _is_used_up(table, name, used)
     ]
 
 
@@ -93,8 +94,8 @@ def _identifies(name: str, cells: Sequence[object]) -> bool:
 
 def _is_used_up(table: Table, name: str, taken: Collection[str | None]) -> bool:
     """Whether every field of a nested column has been taken by its path."""
-    first = table.columns[name][0]
-    return isinstance(first, dict) and bool(first) and all(f"{name}.{k}" in taken for k in first)
+    paths = table.field_paths(name)
+    return bool(paths) and all(path in taken for path in paths)
 
 
 def _either(names: Sequence[str]) -> str:

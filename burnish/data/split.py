@@ -1,41 +1,74 @@
 """Dividing the rows between the search and the final test."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import islice
+from random import Random
 
 import numpy as np
 from numpy.typing import NDArray
 
-from burnish.data.dataset import Dataset, Row
+from burnish.data.dataset import Dataset, Grouped, Row
+from burnish.data.duplicates import near_duplicates_of, shown_in
+from burnish.state.example import Example
 from burnish.state.setup import Rows
+
+__all__ = ["count_distinct", "near_duplicates_of", "shown_in", "split"]
 
 Indices = NDArray[np.intp]
 
 
 def count_distinct(dataset: Dataset) -> tuple[int, int | None]:
-    """Distinct inputs to divide, and distinct rows in the user's own test set if there is one."""
-    own_test = None if dataset.test_rows is None else len(dataset.distinct_test.rows)
+    """The independent rows of the data, and of the user's own test set if there is one."""
+    own_test = None if dataset.test_rows is None else len(dataset.groups.test.rows)
     return len(dataset.available), own_test
 
 
 def split(
-    dataset: Dataset, *, test_size: int, pool_size: int, seed: int, classes: bool, balanced: bool
+    dataset: Dataset,
+    *,
+    test_size: int,
+    pool_size: int,
+    seed: int,
+    classes: bool,
+    balanced: bool,
+    never_test: Callable[[Example], bool] | None = None,
 ) -> Rows:
-    """The test rows do not depend on `pool_size`, and a smaller test is a prefix of a larger."""
+    """Draw the test rows and the search's pool, with one row for each group of near-duplicates.
+
+    No group is tested that has a row for which `never_test` is true. The test rows do not depend
+    on `pool_size`, and a smaller test is a prefix of a larger.
+    """
+    groups = dataset.groups
     stratified = classes or balanced
-    deck = _Deck(dataset.available, seed, stratified, balanced)
+    data = _Sampler(_one_of_each(groups.data, seed), seed, stratified, balanced)
     if dataset.test_rows is None:
-        held_out = deck.hold_out(test_size)
-        test = deck.rows(held_out)
+        tested, source, order = groups.data, data, data.test_order()
     else:
-        held_out = deck.everything[:0]
-        own = _Deck(list(dataset.distinct_test.rows.values()), seed, stratified, balanced)
-        test = own.rows(own.interleaved(own.everything)[:test_size])
-    pool = deck.rows(deck.pool(pool_size, held_out))
+        tested = groups.test
+        source = _Sampler(_one_of_each(tested, seed), seed, stratified, balanced)
+        order = source.interleaved(source.everything)
+
+    def may_test(place: np.intp) -> bool:
+        at = source.index(place)
+        members = [*tested.members(at), *groups.withheld.get(at, ())]
+        return never_test is None or not any(never_test(dataset.example(row)) for row in members)
+
+    chosen = np.fromiter(islice(filter(may_test, order), test_size), np.intp)
+    held_out = chosen if source is data else chosen[:0]
+    pool, test = data.rows(data.pool(pool_size, held_out)), source.rows(chosen)
     return Rows(pool=tuple(map(dataset.example, pool)), test=tuple(map(dataset.example, test)))
 
 
-class _Deck:
-    """Shuffled rows, known by their places in the shuffle, from which even samples are dealt."""
+def _one_of_each(grouped: Grouped, seed: int) -> list[Row]:
+    """Drawn at random, because the first of each group may always be of the same class."""
+    rows, random = list(grouped.rows), Random(seed)
+    for at in grouped.others:
+        rows[at] = random.choice(grouped.members(at))
+    return rows
+
+
+class _Sampler:
+    """Draws samples that keep the classes even. A row's place is its position in a shuffle."""
 
     def __init__(self, rows: Sequence[Row], seed: int, stratified: bool, balanced: bool) -> None:
         self._rows = rows
@@ -48,6 +81,9 @@ class _Deck:
             self._classes = np.array(classes, np.intp)[self._shuffle]
         self.everything = np.arange(len(rows))
 
+    def index(self, place: np.intp) -> int:
+        return int(self._shuffle[place])
+
     def rows(self, places: Indices) -> list[Row]:
         return [self._rows[at] for at in self._shuffle[places]]
 
@@ -56,15 +92,15 @@ class _Deck:
         rank, size = self._ranks(places)
         return places[np.argsort(rank if self._balanced else (rank + 0.5) / size, kind="stable")]
 
-    def hold_out(self, count: int) -> Indices:
-        """The last row of each class is never held out, so the search can meet every class."""
+    def test_order(self) -> Indices:
+        """The order in which rows are held out. The last row of each class stays for the search."""
         rank, size = self._ranks(self.everything)
         turn = (rank + 0.5) / size
         if self._balanced:
             # Taking turns would drain a rare class, so it stops at half of its rows.
             turn = np.where(turn < 0.5, rank, len(rank) + turn)
         order = np.argsort(turn, kind="stable")
-        return order[(rank < size - 1)[order]][:count]
+        return order[(rank < size - 1)[order]]
 
     def pool(self, count: int, held_out: Indices) -> Indices:
         rest = self.interleaved(np.delete(self.everything, held_out))

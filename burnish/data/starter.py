@@ -10,6 +10,7 @@ from textwrap import shorten
 
 from burnish.data.answers import read_answers
 from burnish.data.cells import as_text
+from burnish.data.files import UTF_8
 from burnish.data.names import suggests_answer, suggests_input
 from burnish.data.readers import read_table
 from burnish.data.roles import NO_ANSWER, free_columns, infer_answer, variety
@@ -32,9 +33,9 @@ metric: auto
 """
 
 
-def starter_task(data: Path, destination: Path) -> str:
+def starter_task(data: Path, destination: Path, encoding: str | None = None) -> str:
     """The text of a task file that will be saved at `destination`."""
-    table = read_table(data, Task())
+    table = read_table(data, Task(encoding=encoding or UTF_8))
     answer, sure = _guess_answer(table)
     path = Path(os.path.relpath(data.resolve(), destination.resolve().parent)).as_posix()
     sections = [
@@ -46,6 +47,7 @@ def starter_task(data: Path, destination: Path) -> str:
             "  Give the right answer for this input.",
         ],
         [*map(_comment, table.notes), f"data: {_scalar(path)}  # {len(table):,} rows"],
+        *([[f"encoding: {_scalar(encoding)}"]] if encoding else []),
         _input_lines(table, answer),
         _answer_lines(table, answer, sure),
     ]
@@ -83,10 +85,8 @@ def _input_lines(table: Table, answer: str | None) -> Iterator[str]:
 
 def _fields(table: Table, name: str) -> list[str]:
     """The column itself or, if it is a record with an input in it, each of its fields."""
-    first = table.columns[name][0]
-    if isinstance(first, dict) and any(map(suggests_input, first)):
-        return [f"{name}.{key}" for key in first]
-    return [name]
+    paths = table.field_paths(name)
+    return paths if any(suggests_input(path.rpartition(".")[2]) for path in paths) else [name]
 
 
 def _suggests_input(name: str) -> bool:
@@ -101,7 +101,7 @@ def _answer_lines(table: Table, answer: str | None, sure: bool) -> Iterator[str]
         return
     yield "# The right answers." if sure else "# The right answers. A guess: check it."
     yield f"answer: {_scalar(answer)}  {_comment(_first_value(table, answer))}"
-    [answers] = read_answers(Task(), [(table, answer)])
+    [answers] = read_answers(Task(metric="exact"), [(table, answer)])
     counts = Counter(each[0] for each in answers if each)
     if len(counts) > min(_MAX_CLASSES_SHOWN, counts.total() / 2):
         return

@@ -1,9 +1,10 @@
 """What every reader returns: cells, column by column."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from burnish.data.cells import parsed
 from burnish.data.names import by_position, fold
 from burnish.state.errors import InputError
 from burnish.state.value import suggest
@@ -26,6 +27,10 @@ class Table:
     """False when the names of the columns are ours, and so a prompt cannot be expected to know."""
     system_prompt: str = ""
     """The system message that every conversation of a chat file shares."""
+    history: str | None = None
+    """The column of earlier turns, which are sent as turns before the last user message."""
+    hidden: frozenset[str] = frozenset()
+    """Columns and fields that are used only when they are named."""
     notes: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
@@ -66,11 +71,26 @@ class Table:
             return f"{hint} If its first row is a header, say `header: true` in the task file."
         return hint
 
-    def cells(self, path: str) -> list[Any]:
+    def cells(self, path: str, limit: int | None = None) -> list[Any]:
+        """The cells of a column or of a nested field, or the first `limit` of them."""
         if path in self.columns:
-            return self.columns[path]
+            return self.columns[path] if limit is None else self.columns[path][:limit]
         parent, _, key = path.rpartition(".")
-        return [_fields(cell).get(key) for cell in self.cells(parent)]
+        return [_fields(cell).get(key) for cell in self.cells(parent, limit)]
+
+    def field_paths(self, column: str) -> list[str]:
+        """The path of each field, if the column holds records."""
+        cells = map(parsed, self.cells(column, SAMPLE_ROWS))
+        keys = _keys(cell for cell in cells if isinstance(cell, dict))
+        return [f"{column}.{key}" for key in keys if "." not in key]
+
+    def with_cells(self, path: str, cells: list[Any]) -> "Table":
+        """A copy in which a column or a nested field has other cells."""
+        if path in self.columns:
+            return replace(self, columns=self.columns | {path: cells})
+        parent, _, key = path.rpartition(".")
+        pairs = zip(self.cells(parent), cells, strict=True)
+        return self.with_cells(parent, [{**_fields(old), key: cell} for old, cell in pairs])
 
 
 def require_shape(source: str, *, rows: int = 0, columns: int = 0) -> None:
@@ -87,6 +107,7 @@ def _match(name: str, known: Iterable[str]) -> str | None:
 
 
 def _fields(cell: object) -> Mapping[str, Any]:
+    cell = parsed(cell)
     if isinstance(cell, list):
         return {str(index): item for index, item in enumerate(cell)}
     return cell if isinstance(cell, dict) else {}

@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from burnish.data import promptwizard
-from burnish.data.cells import as_text
+from burnish.data.cells import as_text, valid_unicode
 from burnish.data.objects import plain_prompt, plain_rows
 from burnish.data.yaml_text import read_yaml
 from burnish.state.errors import InputError
 from burnish.state.task import Task
+
+_ROWS_AND_PATHS = {"data", "test_data", "examples", "run"}
 
 
 def read_task_file(path: Path) -> tuple[dict[str, Any], list[str]]:
@@ -32,6 +34,8 @@ def read_task_file(path: Path) -> tuple[dict[str, Any], list[str]]:
 def make_task(keys: Mapping[str, Any]) -> Task:
     """Validate the keys, after turning objects and shorthands into plain values."""
     plain = {key: _plain(key, value) for key, value in keys.items() if value is not None}
+    # A path keeps its surrogates, which stand for the bytes of a file's name.
+    plain |= {key: valid_unicode(plain[key]) for key in plain.keys() - _ROWS_AND_PATHS}
     if isinstance(plain.get("data"), list):
         if "examples" in plain:
             raise InputError("Give either 'data' or 'examples', not both.")

@@ -1,5 +1,8 @@
 """Spreadsheets."""
 
+import re
+import warnings
+from contextlib import closing
 from datetime import datetime, time
 from pathlib import Path
 from typing import Any
@@ -10,6 +13,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from burnish.data.cells import as_text
 from burnish.data.files import require_size
 from burnish.data.grid import from_grid
+from burnish.data.number_formats import formatted
 from burnish.data.table import Table, require_shape
 from burnish.state.errors import InputError
 from burnish.state.value import suggest
@@ -25,6 +29,8 @@ def read_workbook(path: Path, sheet: str | None, header: bool | None) -> Table:
             require_shape(path.name, rows=chosen.height, columns=chosen.width)
             top, _ = chosen.start or (0, 0)
             rows = chosen.to_python()
+            if path.suffix.lower() in (".xlsx", ".xlsm"):
+                _apply_formats(rows, path, chosen)
             if _has_merges(path):
                 _fill_merged(rows, chosen)
     except (CalamineError, BadZipFile, OSError) as error:
@@ -53,6 +59,33 @@ def _only_table(path: Path, book: CalamineWorkbook) -> CalamineSheet:
             "Name one with `sheet` in the task file, or save it as a file of its own."
         )
     return tables[0]
+
+
+def _apply_formats(rows: list[list[Any]], path: Path, sheet: CalamineSheet) -> None:
+    """Replace numbers and dates with what they show. Calamine does not report number formats."""
+    if all(isinstance(cell, str) for cells in rows for cell in cells) or not _has_formats(path):
+        return
+    from openpyxl import load_workbook
+
+    top, left = sheet.start or (0, 0)
+    with (
+        warnings.catch_warnings(action="ignore"),
+        closing(load_workbook(path, read_only=True, data_only=True)) as book,
+    ):
+        styled = book[sheet.name].iter_rows(
+            top + 1, top + sheet.height, left + 1, left + sheet.width
+        )
+        for cells, styles in zip(rows, styled, strict=False):
+            for at, style in enumerate(styles):
+                if not isinstance(cells[at], str):
+                    cells[at] = formatted(cells[at], style.number_format or "General") or cells[at]
+
+
+def _has_formats(path: Path) -> bool:
+    """Whether any cell has a number format, since reading them is many times slower."""
+    with ZipFile(path) as archive:
+        parts = [name for name in archive.namelist() if name.endswith("styles.xml")]
+        return any(re.search(rb'xf [^>]*numFmtId="[1-9]', archive.read(name)) for name in parts)
 
 
 def _has_merges(path: Path) -> bool:

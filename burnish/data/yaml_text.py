@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 
+from burnish.data.cells import valid_unicode
 from burnish.data.files import MEGABYTE, open_text, require_file
 from burnish.state.errors import InputError
 
@@ -53,7 +54,7 @@ def read_yaml(path: Path) -> Any:
         root = loader.get_single_node()
         if root and _expanded_size(root) > _MAX_EXPANDED:
             raise yaml.YAMLError(f"its aliases expand past {_MAX_EXPANDED:,} characters")
-        return root and loader.construct_document(root)
+        return root and valid_unicode(loader.construct_document(root))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(
