@@ -70,8 +70,8 @@ HOSTILE = [
     "a=1. ",
 ]
 HOSTILE += ["<answer>", "<think>", r"\boxed{", r"\text{", "answer is ", "\nQ: x", "\n\nA: b", "```"]
-HOSTILE += ["\u0301\u0316"]
-TIMED_METRICS = ("exact", "choice", "number", "contains", "f1", "set", "json")
+HOSTILE += ["\u0301\u0316", "9^{", "2²", "½", "- ", "是1", "(1,", "\u0e48", "a+"]
+TIMED_METRICS = ("exact", "choice", "number", "contains", "f1", "set", "json", "tool_calls")
 
 
 def grade_all(rows: list[dict[str, str]], name: str) -> list[Grade]:
@@ -131,7 +131,8 @@ def report_accuracy(files: list[Path], *, auto: bool) -> bool:
 
 
 def seconds_to_grade(name: str, reply: str) -> float:
-    example = Example(inputs={}, answers=({"json": '{"a": 1}', "number": "1"}.get(name, "A"),))
+    gold = {"json": '{"a": 1}', "number": "1", "tool_calls": "[]"}.get(name, "A")
+    example = Example(inputs={}, answers=(gold,))
     metric = load_metric(name, None)
     start = time.process_time()
     metric(reply, example)

@@ -1,11 +1,14 @@
 """What each metric reads in replies of every kind."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import burnish
 from burnish.scoring.metrics import load_metric
 from burnish.state.example import Example
 
@@ -128,10 +131,48 @@ def test_silence_and_unfinished_thinking_hold_no_answer(metric, reply):
         ("The answer is not 5.", None),
         ("Is it 5?", None),
         ("The answer is 5 + 2.", None),
-        (r"\boxed{5\sqrt{2}}", None),
-        (r"\boxed{5\pi}", None),
+        (r"\boxed{5\sqrt{2}}", "7.07106781186548"),
+        (r"\boxed{5\pi}", "15.7079632679490"),
+        (r"\boxed{2^{10}}", "1024"),
+        ("Answer: 10⁶", "1000000"),
+        ("Answer: 12 cm²", "12"),
+        (r"\boxed{12 \text{ cm}^{2}}", "12"),
+        (r"\boxed{90^\circ}", "90"),
+        ("The answer is negative five.", "-5"),
+        ("The answer is - 5 degrees.", "-5"),
+        ("It fell to \u20135.", "-5"),
+        ("Answer: -R$ 500", "-500"),
+        ("Answer: -USD 500", "-500"),
+        ("Answer:\n- 5", "5"),
+        ("-½", "-0.5"),
+        ("Answer: $5m", "5000000"),
+        ("Answer: 5m", "5"),
+        ("Answer: 1.2bn", "1200000000"),
+        ("答案是3万。", "30000"),
+        ("答案是5个。", "5"),
+        ("Antwort: 18 Euro", "18"),
+        ("I give it 4 out of 5.", "4"),
+        ("Tom owns 5 cars.", "5"),
+        ("Profit is 5 dollars.", "5"),
+        ("about 5", "5"),
+        ('{"count": 5, "unit": "kg"}', "5"),
+        ('{"count": 5, "weight": 7}', None),
+        ("答案是3万5千。", None),
+        ("答案不是5。", None),
+        ("Answer: 5 Millionen", None),
+        ("Answer: 5 hundred", None),
+        ("Answer: 70.000 €", None),
+        ("Answer: <5", None),
+        (r"\boxed{x \le 5}", None),
+        (r"\boxed{\log 5}", None),
+        (r"\boxed{x + 5}", None),
+        (r"\boxed{2^{n}}", None),
+        (r"\boxed{x^{-2}}", None),
+        (r"\boxed{2^3 + 1}", None),
+        (r"\boxed{[0, 5]}", None),
+        ("It is 5.\n\\boxed{5y}", None),
         (r"\boxed{\frac{x}{5}}", None),
-        ("The answer is 5^2.", None),
+        ("The answer is 5^2.", "25"),
         ("The answer is 5:30.", None),
         ("The answer is 5/12/2020.", None),
         ("It is more than 5.", None),
@@ -194,6 +235,14 @@ def test_numbers(reply, number):
         ("If it is billing, ask them.", None),
         ("It mentions billing.\nAnswer: refunds", None),
         ("rebilling", None),
+        ("Billing issue", "billing"),
+        ("Definitely billing.", "billing"),
+        ("Kategorie: billing", "billing"),
+        ('{"queue": "billing", "summary": "It is shipping."}', "billing"),
+        ('{"result": {"category": "refunds", "ticket": "billing"}}', None),
+        ('{"queue": "billing", "runner_up": "shipping"}', None),
+        ('{"queue": "refunds", "q": "billing"}', None),
+        ('{"q": "billing"}', None),
     ],
 )
 def test_labels(reply, label):
@@ -303,6 +352,9 @@ def test_a_letter_stands_for_its_option_when_the_gold_is_the_text():
         ("It\u2019s", "it's", 1),
         ("1,000", "1000.0", 1),
         ("-5", "5", 0),
+        ("(0,1)", "(0, 1)", 1),
+        ("(a, b)", "[a, b]", 0),
+        ("[1,200, 3]", "[1200, 3]", 0),
         ("1.10", "1.1", 0),
         ("C", "C++", 0),
         ("Result: pass", "Result: pass", 1),
@@ -354,3 +406,97 @@ def test_any_text_gets_a_grade(reply):
 def test_absurd_values_are_no_answer(reply):
     assert read("number", reply, "1") is None
     assert read("json", reply, '{"a": 1}') is None
+
+
+@pytest.fixture
+def grade_file(tmp_path):
+    def grade(records, metric):
+        file = tmp_path / "replies.jsonl"
+        file.write_text("\n".join(map(json.dumps, records)))
+        return burnish.grade(file, metric).rows
+
+    return grade
+
+
+CASES = (Path(__file__).parent / "graded.jsonl").read_text("utf-8").splitlines()
+
+
+@pytest.mark.parametrize("case", map(json.loads, CASES), ids=lambda case: case["kind"])
+def test_an_answer_is_read_whole_or_earns_nothing(grade_file, case):
+    record = {"reply": case["reply"], "gold": case["gold"]}
+    others = [{"reply": "", "gold": gold} for gold in ("Ham", "Other")]
+    for records in ([record], [record, *others]):
+        graded = grade_file(records, case["metric"])[0]
+        assert graded.score == case["score"] or (case.get("or_illegal") and not graded.legal)
+
+
+@pytest.mark.parametrize(
+    "template",
+    ["@", "Answer: @", "<answer>@</answer>", '{"label": "@"}', "**@**."],
+)
+@pytest.mark.parametrize(
+    "denial",
+    [
+        "Das ist kein „Spam“",
+        "Dit is geen spam",
+        "Spam is het niet",
+        "Ce n'est pas du spam",
+        "To nie jest spam",
+        "Ei spam",
+        "Spam: nein",
+        "Không phải spam",
+        "ไม่ใช่ spam",
+        "spam नहीं है",
+        "ليس spam",
+        "spam 아닙니다",
+    ],
+)
+def test_a_denial_in_any_language_is_illegal(template, denial):
+    assert read("choice", template.replace("@", denial), "Spam", ("Ham", "Spam")) is None
+
+
+@pytest.mark.parametrize(
+    ("golds", "reply"),
+    [
+        ("1234", "Three."),
+        ("1234", "There are 3 cars."),
+        ("1234", "2 + 1 = 3"),
+        ("1234", "She had 2 and bought 1, so she has 3 cars."),
+        ("1111111111111234", "3 cars"),
+    ],
+)
+def test_small_counts_under_auto(grade_file, golds, reply):
+    question = "Ann had 2 cars and bought 1. How many has she?"
+    records = [{"q": question, "reply": reply, "gold": gold} for gold in golds * 5]
+    graded = grade_file(records, "auto")
+    assert {row.gold for row in graded if row.score} == {"3"}
+
+
+def test_versions_are_different_labels(grade_file):
+    records = [{"reply": "It is 3.1.", "gold": gold} for gold in ["3.1", "3.10", "3.2"] * 3]
+    assert [row.score for row in grade_file(records, "auto")[:3]] == [1, 0, 0]
+
+
+def test_closed_forms_are_compared_by_value_from_any_thread():
+    def score(n):
+        example = Example(inputs={}, answers=(rf"\frac{{\sqrt{{{n}}}}}{{{n}}}",))
+        return load_metric("number")(rf"So $\boxed{{\dfrac{{1}}{{\sqrt{{{n}}}}}}}$.", example).score
+
+    with ThreadPoolExecutor(8) as pool:
+        assert set(pool.map(score, range(2, 34))) == {1}
+
+
+def test_repeating_the_questions_formula_is_no_answer():
+    assert read("number", r"\boxed{2^{10}}", "1024", question="What is 2^10?") is None
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["9^{9^{9^{9}}}", r"\sqrt[9^{9^{9}}]{2}", "((9^{999})^{999})^{999}", r"\sqrt{-1}", r"\pi/0"],
+)
+def test_a_formula_with_no_usable_value_is_no_answer(formula):
+    assert read("number", rf"\boxed{{{formula}}}", "9") is None
+
+
+def test_a_number_in_prose_that_the_rules_cannot_read_is_illegal():
+    assert read("number", "Es sind nicht 5.", "5", question="Wie viele sind es?") is None

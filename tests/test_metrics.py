@@ -49,6 +49,11 @@ def rows(golds):
         ("f1", "The Eiffel Tower!", "eiffel tower", 1),
         ("f1", "red brick wall here", "red wall", 2 / 3),
         ("f1", "red red red", "red wall", 0.4),
+        ("f1", "costs $5", "costs €5", 2 / 3),
+        ("contains", "It is C++.", "C", 0),
+        ("set", "[cat, dog]", "dog, cat", 1),
+        ("number", "5x", "5x", 1),
+        ("number", "1024", "2^{10}", 1),
         ("f1", "blue", "red wall", 0),
         ("set", "Dog, cat and owl.", "cat, owl, dog", 1),
         ("set", "Here they are:\n- cat\n- **dog**\n\nHope this helps!", "dog; cat", 1),
@@ -125,6 +130,15 @@ def test_choice_without_the_full_list_of_labels(reply, gold, answer, score):
     for labels in (None, (gold,)):
         grade = load_metric("choice", labels)(reply, row(gold))
         assert (grade.answer, grade.score, grade.legal) == (answer, score, True)
+
+
+@pytest.mark.parametrize(
+    ("labels", "reply", "gold"),
+    [(("Ham", "Spam"), "SPAM.", "spam"), (("+", "-"), "**-**", "-"), (("(A)", "(B)"), "b", "B")],
+)
+def test_a_label_is_reported_in_its_canonical_spelling(labels, reply, gold):
+    grade = load_metric("macro_f1", labels)(reply, row(gold))
+    assert (grade.answer, grade.score) == (labels[1], 1)
 
 
 def test_json_names_the_faulty_fields_and_refuses_a_gold_that_is_not_json():

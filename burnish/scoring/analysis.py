@@ -1,4 +1,4 @@
-"""Where a prompt's errors lie."""
+"""Counts a prompt's right, wrong and illegal replies, and which classes it confuses."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -19,7 +19,7 @@ from burnish.state.value import suggest
 
 
 def user_metric(function: Callable[..., Any]) -> Metric:
-    """Wrap `function(reply, gold)` or `function(reply, gold, inputs)`. A fault is never a 0."""
+    """Wrap `function(reply, gold)` or `function(reply, gold, inputs)`. Its failures raise."""
     name = getattr(function, "__name__", type(function).__name__)
     takes_inputs = _takes_inputs(function, name)
 

@@ -1,12 +1,15 @@
 """The metrics that compare a reply with one gold answer at a time."""
 
+import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction
 
 from burnish.scoring import extract
+from burnish.scoring.mathematics import evaluate
 from burnish.state.example import Example, Grade
 
 Metric = Callable[[str, Example], Grade]
@@ -20,6 +23,8 @@ _LONGEST_QUOTE = 80
 
 
 def best_over_answers(grader: Grader) -> Metric:
+    """Make a metric that takes the best grade over a row's acceptable answers."""
+
     def metric(reply: str, example: Example) -> Grade:
         grades = (grader(reply, gold, example) for gold in example.answers or ("",))
         return max(grades, key=lambda grade: grade.score)
@@ -38,12 +43,13 @@ def exact(reply: str, gold: str, example: Example) -> Grade:
 
 
 def number(reply: str, gold: str, example: Example) -> Grade:
-    wanted = extract.extract_number(gold)
+    wanted = read_number(gold)
     if wanted is None:  # Such as "unanswerable", among numbers.
         return exact(reply, gold, example)
-    found = extract.extract_number(reply, "\n".join(example.texts.values()))
+    found = read_number(without_echo(reply, example), "\n".join(example.texts.values()))
     if found is None:
-        return illegal(reply, "single number as its answer")
+        as_text = exact(reply, gold, example)
+        return as_text if as_text.score else illegal(reply, "single number as its answer")
     if abs(found - wanted) <= _TOLERANCE * min(Fraction(1), abs(wanted)):
         return Grade(score=1, answer=_decimal(found))
     return wrong(_decimal(found), _decimal(wanted))
@@ -77,6 +83,22 @@ def same_set(reply: str, gold: str, example: Example) -> Grade:
     return _overlap(", ".join(items), Counter(found), Counter(wanted))
 
 
+def read_number(reply: str, question: str = "") -> Fraction | None:
+    """Return the number that a reply gives, in closed form or as a numeral."""
+    value = evaluate(extract.simplify(extract.readings(reply)[-1]), question)
+    return extract.extract_number(reply, question) if value is None else value
+
+
+def without_echo(reply: str, example: Example) -> str:
+    """Remove from a JSON reply the fields that only repeat the row's inputs."""
+    record = extract.extract_json(extract.without_thinking(reply)) or {}
+    kept = {key: value for key, value in record.items() if key not in example.texts}
+    # An input may itself be a label, so a value is an echo only if it stands beside another.
+    inputs = list(example.texts.values())
+    kept = {key: value for key, value in kept.items() if value not in inputs} or kept
+    return reply if len(kept) == len(record) else json.dumps(kept, ensure_ascii=False)
+
+
 def wrong(answer: str, gold: str) -> Grade:
     return Grade(score=0, answer=answer, reason=f"It gave {quote(answer)}, not {quote(gold)}.")
 
@@ -98,11 +120,17 @@ def _decimal(value: Fraction) -> str:
 
 
 def _content_words(text: str) -> Counter[str]:
-    return Counter(word for word in extract.words(text) if word not in _ARTICLES)
+    """Count the words other than articles, and the signs of currency and mathematics."""
+    signs = [each for each in extract.normalize(text).split() if _is_sign(each[0])]
+    return Counter(word for word in (*extract.words(text), *signs) if word not in _ARTICLES)
+
+
+def _is_sign(character: str) -> bool:
+    return unicodedata.category(character) in ("Sc", "Sm")
 
 
 def _overlap(answer: str, found: Counter[str], wanted: Counter[str]) -> Grade:
-    """The harmonic mean of precision and recall."""
+    """Score the harmonic mean of precision and recall."""
     if found == wanted:
         return Grade(score=1, answer=answer)
     differences = {"lacks": wanted - found, "adds": found - wanted}

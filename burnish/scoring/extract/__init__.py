@@ -6,7 +6,7 @@ there. Time is linear in the reply's length, whatever the reply holds.
 
 from burnish.scoring.extract.label import LabelReader, affirms
 from burnish.scoring.extract.number import extract_number
-from burnish.scoring.extract.numerals import parse_number
+from burnish.scoring.extract.numerals import parse_number, simplify
 from burnish.scoring.extract.options import lettered_options, option_letter
 from burnish.scoring.extract.prose import without_thinking
 from burnish.scoring.extract.structure import extract_json
@@ -25,6 +25,7 @@ __all__ = [
     "option_letter",
     "parse_number",
     "readings",
+    "simplify",
     "without_thinking",
     "word_set",
     "words",

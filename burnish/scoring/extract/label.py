@@ -40,12 +40,17 @@ class LabelReader:
         if label := self._whole.get(normalize(reply)):
             return label
         parsed = parse_reply(reply)
-        found = parsed.read(self._stated)
+        found = parsed.read(self._stated, self._field)
         if found is None:
             # `Answer: refunds` names a label that does not exist, whatever the prose mentions.
             invented = any(len(each.split()) <= 2 for each in parsed.statements[:1])
-            found = [] if invented else self._unmarked(parsed.body)
+            mentions = self._names.find("".join(parsed.statements[:1]))
+            is_foreign = not all(each.readable for each in mentions)
+            found = [] if invented or is_foreign else self._unmarked(parsed.body)
         return found[0] if len(set(found)) == 1 else None
+
+    def _field(self, value: str) -> str | None:
+        return self._whole.get(normalize(value)) if self._complete else None
 
     def _stated(self, statement: str) -> list[str]:
         if label := self._whole.get(normalize(statement)):

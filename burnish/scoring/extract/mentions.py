@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
-from burnish.scoring.extract.tokens import is_word, tokens, unwrap, word_set
+from burnish.scoring.extract.tokens import is_english, is_word, tokens, unwrap, word_set
 
-_DECORATION = word_set("* _ ` \" ' $ \\")
+_DECORATION = word_set("* _ ` \" ' $ \\ „ « » 「 」")
 _CLAUSE_ENDS = word_set(". , ; : ! ? ) - \u2014 but however so because") | {"\n"}
 _NEGATIONS = word_set("not no non never neither nor cannot without than instead hardly") | word_set(
     "不 非 没"
@@ -15,7 +16,7 @@ _CONCESSIONS = word_set("although though while despite")
 _DISTANCINGS = (("far", "from"), ("anything", "but"))
 _ARTICLES = word_set("a an the")
 _HEADINGS = word_set("option choice letter label class category")
-_LINKS = word_set("is are was be as to about it's that's : > so choose pick select say")
+_LINKS = word_set("is are was be as to about it's that's : > so choose pick select say 是 为")
 _FILLERS = _ARTICLES | _HEADINGS | word_set("( [ clearly mostly likely most probably therefore")
 _SEQUELS = word_set("because since as it it's they this that there i we he she the")
 _REJECTIONS = word_set("not wrong incorrect ruled")
@@ -53,9 +54,9 @@ class Mention:
 
     @property
     def rejected(self) -> bool:
-        """As in `B is wrong` and `spam: no`."""
+        """As in `B is wrong`, `spam: no` and `Spam: nein`."""
         verb, *rest = self._predicate
-        if verb == ":" and rest in (["no"], ["false"]):
+        if verb == ":" and rest not in (["yes"], ["true"]) and any(map(str.isalpha, rest)):
             return not any(map(is_word, self.after[2:3]))
         return verb in ("isn't", "doesn't") or (
             verb in ("is", "does") and not _REJECTIONS.isdisjoint(rest)
@@ -71,8 +72,17 @@ class Mention:
         )
 
     @property
+    def readable(self) -> bool:
+        """Whether the words beside the name are known. In `kein Spam`, one might negate it."""
+        lead = [token for token in self._clause if is_word(token)]
+        is_introduced = not lead or lead[-1] in _LINKS | _FILLERS
+        nearby = [*lead[-3:], *takewhile(is_word, self.after[:3])]
+        is_option = _is_letter(self.name[0]) and not lead
+        return is_option or (is_introduced and self._stands_apart) or is_english(nearby)
+
+    @property
     def affirmed(self) -> bool:
-        return not (self.negated or self.rejected or self.doubted)
+        return self.readable and not (self.negated or self.rejected or self.doubted)
 
     @property
     def asserted(self) -> bool:
@@ -160,5 +170,6 @@ def _is_stray_letter(token: str, following: str, beyond: str = "") -> bool:
         return False
     if is_word(following):
         is_joined = following in ("because", "since", "as", "is", "or", "and")
-        return not is_joined and (token.islower() or token in "AI")
+        is_foreign = following.islower() and not is_english([following])
+        return not is_joined and (token.islower() or token in "AI" or is_foreign)
     return following in "=+^" or (following == "." and _is_letter(beyond) and beyond.islower())

@@ -11,17 +11,23 @@ from burnish.scoring.extract.prose import (
     without_step_numbers,
 )
 from burnish.scoring.extract.statements import parse_reply
-from burnish.scoring.extract.tokens import unwrap
+from burnish.scoring.extract.tokens import is_english, unwrap, words
 
-_ASIDE = re.compile(r"(?<=[\w%]) \([^()]*+\)|,? (?:because|since)\b.*")
+_ASIDE = re.compile(r"(?<=[\w%]) \([^()]*+\)|,? (?:because|since)\b.*| out of \d++")
 _STARTS_WITH_NUMBER = re.compile(r"\W*+(?:(?:about|approximately|around|exactly) \W*+)?\d")
 _EQUALS = re.compile("[=\u2248]")
 _OPERATION = re.compile(
     r"\d[)%]*+ ?(?:[-+*^x\u00d7\u00f7]|/(?!\d)|\\times|\\cdot) ?(?:[-($]*+\d|[-(]*+$)"
-    r"|\\(?:sqrt|pi|[dt]?frac)|[\u221a\u03c0]|\([^()]*+$"
+    r"|\\(?:sqrt|pi|[dt]?frac|pm|[lg]eq?\b|neq?\b|log|ln|sin|cos|tan|binom)|[√π±≠≤≥]|\([^()]*+$"
+    r"|\d\)?\^|\d(?: ?[-+*/] ?)?[abinx-z]\b|\b[bnx-z] ?[-+*] ?\d|(?:^|is )[<>]|[a-z]\(-?\d"
+    r"|[(\[]-?[\d.]++, ?-?[\d.]++[,)\]]"
+    # A multiplier that NUMERAL does not read, as in `5 hundred`, `5 Millionen` and `3万5千`.
+    r"|\d (?i:hundred|lakh|crore|mil\b|mio\b|mill(?!ion\b)[io][oaó]?[nr]|[十百千萬億兆천만억])"
+    r"|[万亿] ?\d|\d [万亿]|\d\.\d{3} ?(?:€|Euro)"
 )
 _ALTERNATIVES = re.compile(r"%?(?: [a-z]++)?,? (?:or|and)(?: maybe| possibly)? |%?,? | to |\u2013")
-_DENIAL = re.compile(r"(?:\bnot|n't(?: be)?|\bthan|instead of) $")
+_DENIAL = re.compile(r"(?:\bnot|n't(?: be)?|\bthan|instead of|不.) $")
+_INTRODUCED = re.compile(r"(?:\A(?:So )?|[:=是为])\W{0,4}\d")
 _UNIT = re.compile(r" ?%?(?: ?[^\W\d_]++/?){0,2}")
 _CONCLUSION = re.compile(r"\W*+(?:so|therefore|thus|hence|in total|finally)\b", re.I)
 
@@ -30,10 +36,11 @@ def extract_number(reply: str, question: str = "") -> Fraction | None:
     """The number that a reply gives. One that only repeats the question yields to a new one."""
     given = {value_of(number) for number in NUMERAL.finditer(question)}
     parsed = parse_reply(reply)
-    found = parsed.read(lambda statement: _stated(statement, given))
+    found = parsed.read(lambda statement: _stated(statement, given), parse_number)
     if found is None:
         body = without_step_numbers(simplify(parsed.body))
-        found = _opening(body) or _concluded(body, given)
+        is_readable = _INTRODUCED.search(body) or is_english(words(f"{body} {question}"))
+        found = _opening(body) or (_concluded(body, given) if is_readable else [])
     return found[0] if len(set(found)) == 1 else None
 
 

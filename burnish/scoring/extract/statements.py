@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice, pairwise
-from typing import NamedTuple, TypeVar
+from itertools import chain, islice, pairwise
+from typing import Any, NamedTuple, TypeVar
 
 from burnish.scoring.extract.prose import unfenced, without_explanation, without_thinking
 from burnish.scoring.extract.structure import as_text, extract_json
@@ -37,9 +37,11 @@ _PHRASE = re.compile(
     r"|^#### (?=[-$]?\d[\d,.]*+ *+$)",
     re.I | re.M,
 )
+_LONE_BULLET = re.compile(r"\A[* ]*+\n++- (?=[^\n]*+\s*+\Z)")
 _ALTERNATIVE = re.compile(r"[\s$,]*+(?:or|and|/)?[\s$]*+")
-_WITHDRAWN = re.compile(r"\W*+(?:none|neither|unknown|unclear|impossible|cannot)\b", re.I)
-_ANSWER_KEYS = ("finalanswer", "answer", "label", "result", "output", "prediction")
+# A refusal, or a formula that cannot be read, overrules what came before it.
+_FINAL = re.compile(r"\W*+(?:none|neither|unknown|unclear|impossible|cannot)\b|\S{0,20}\d", re.I)
+_ANSWER_KEYS = ("finalanswer", "answer", "label", "result", "output", "prediction", "category")
 _COMMENT = re.compile(
     r"reason|expla|rationale|thought|think|step|analy|justif|confiden|solution|correct", re.I
 )
@@ -51,17 +53,26 @@ class Reply(NamedTuple):
     statements: list[str]
     """The passages that are marked as the answer, the most binding first."""
 
-    def read(self, stated: Callable[[str], Sequence[T]]) -> Sequence[T] | None:
-        """The answers in the most binding statement that has any. None if none of them has."""
+    fields: list[str]
+    """The values of a JSON object that may be its answer."""
+
+    def read(
+        self, stated: Callable[[str], Sequence[T]], whole: Callable[[str], T | None]
+    ) -> Sequence[T] | None:
+        """Return the answers of the most binding statement, or the fields that are `whole` ones.
+
+        None leaves the prose to be read.
+        """
         for statement in self.statements:
-            if (found := stated(statement)) or _WITHDRAWN.match(statement):
+            if (found := stated(statement)) or _FINAL.match(statement):
                 return found
-        return None
+        values = [value for field in self.fields if (value := whole(field)) is not None]
+        return values if self.fields else None
 
 
 def parse_reply(reply: str) -> Reply:
     body = _first_turn(plain(_END_OF_TURN.split(without_thinking(reply), maxsplit=1)[0]))
-    return Reply(unfenced(body), _statements(body))
+    return Reply(unfenced(body), _statements(body), _fields(extract_json(body) or {}))
 
 
 def _first_turn(text: str) -> str:
@@ -79,7 +90,9 @@ def _statements(text: str) -> list[str]:
     # A later box or phrase corrects an earlier one.
     in_prose = sorted([*_joined(text, _boxes(text)), *_phrases(text)], reverse=True)
     tagged = reversed(_joined(text, _tags(text)))
-    found = [*(each.text for each in tagged), *_fields(text), *(each.text for each in in_prose)]
+    fields = _fields(extract_json(text) or {})
+    in_json = fields if len(fields) == 1 else []
+    found = [*(each.text for each in tagged), *in_json, *(each.text for each in in_prose)]
     return [statement for each in found if (statement := each.strip())]
 
 
@@ -126,20 +139,17 @@ def _phrases(text: str) -> Iterator[_Span]:
     for phrase, following in pairwise([*_PHRASE.finditer(text), None]):
         if phrase:
             end = following.start() if following else len(text)
-            said = text[phrase.end() : end]
+            said = _LONE_BULLET.sub("", text[phrase.end() : end])
             # Emphasis that began before the phrase closes after it, or after the answer.
             if said.partition("\n")[0].count("**") % 2:
                 said = said.replace("**", "", 1)
             yield _Span(phrase.start(), end, without_explanation(said))
 
 
-def _fields(text: str) -> list[str]:
-    """The answer field of a JSON object, or else its only field that is not a comment."""
-    fields = {
-        re.sub(r"[\W_]", "", key.casefold()): value
-        for key, value in (extract_json(text) or {}).items()
-    }
+def _fields(record: dict[str, Any]) -> list[str]:
+    """Return the answer field of a JSON object, or else each field that is not a comment."""
+    fields = {re.sub(r"[\W_]", "", key.casefold()): value for key, value in record.items()}
     named = [key for key in _ANSWER_KEYS if key in fields]
-    others = [key for key in fields if not _COMMENT.search(key)]
-    chosen = named[:1] or (others if len(others) == 1 else [])
-    return [as_text(fields[key]) for key in chosen]
+    values = [fields[key] for key in named[:1] or fields if not _COMMENT.search(key)]
+    nested = (_fields(each) if isinstance(each, dict) else [as_text(each)] for each in values)
+    return list(chain.from_iterable(nested))

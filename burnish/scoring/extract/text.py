@@ -11,12 +11,13 @@ _LEAD_IN = re.compile(r"\A[^\n]{0,200}:\*{0,2} *+\n")
 _REASON = re.compile(r",? (?:because|since)\b")
 _BULLET = re.compile(r"^ *+(?:[-*\u2022]|\d++[.)]) +", re.M)
 _SEPARATOR = re.compile(r"[;\n]|,(?!\d{3}\b)")
+_BRACKETED = re.compile(r"\A[(\[]([^()\[\]]*+)[)\]]\Z")
 _FEWEST_WORDS_OF_A_REMARK = 3
 
 
 def extract_text(reply: str) -> str:
     """The passage that the reply marks as its answer, or else all of it."""
-    body, statements = parse_reply(reply)
+    body, statements, _ = parse_reply(reply)
     text = statements[0] if statements else without_explanation(body)
     return unfenced(_LEAD_IN.sub("", text).strip() or text)
 
@@ -39,5 +40,5 @@ def extract_items(reply: str) -> list[str]:
         return [as_text(item) for item in array]
     lines = [_BULLET.sub("", line) for line in text.splitlines() if _BULLET.match(line)]
     if not lines:
-        lines = _SEPARATOR.split(unwrap(text.partition("\n\n")[0]))
+        lines = _SEPARATOR.split(_BRACKETED.sub(r"\1", unwrap(text.partition("\n\n")[0])))
     return [item for line in lines if (item := unwrap(line))]

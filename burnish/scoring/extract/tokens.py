@@ -2,18 +2,24 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 _PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2212", "''\"\"-", "\u200b\ufeff\ufe0f\u034f\r")
+_PLAIN |= {0xFEE0 + code: code for code in range(0x21, 0x7F) if chr(code) != ","}  # Full width.
 _RUN_OF_MARKS = re.compile(r"[^\w\x00-\x7f]{30}")
 _LATEX_STYLE = re.compile(r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]*)\}")
-_IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
-_LETTER = rf"(?:[^\W_{_IDEOGRAPHS}]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff])"
+_SOUTHEAST_ASIAN = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+UNSPACED = f"{_SOUTHEAST_ASIAN}\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+"""Scripts in which no space need end a word, so that each character is a token."""
+_LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0981-\u0dff])"
 _TOKEN = re.compile(
-    rf"(?<![\w.])(?<!\d,)-?\d++(?:[.,]\d++)*+(?!{_LETTER})|{_LETTER}++(?:'{_LETTER}++)?|\n|\S"
+    rf"(?<![\w.])(?<!\d,)-?\d++(?:[.,]\d++)*+(?!{_LETTER})"
+    rf"|{_LETTER}++(?:'{_LETTER}++|[+#]++(?! ?\d|\w))?|\n|\S(?:(?!\w)[{_SOUTHEAST_ASIAN}])*+"
 )
 _JOINER = re.compile(r"(?<=[^\W_])_(?=[^\W_])|(?<=[^\W\d_])-(?=[^\W\d_])")
 _WHOLE_NUMBER = re.compile(r"(-?(?:[1-9]\d{0,2}(?:,\d{3})+|\d+))(?:\.0+)?")
 _WRAPPERS = {"(": ")", "[": "]", "$": "$"} | {mark: mark for mark in "*_`\"'"}
+_TUPLE = re.compile(r"[(\[][-\d., ]++[)\]]")
 _DEEPEST_WRAPPING = 8
 
 
@@ -26,7 +32,8 @@ def plain(text: str) -> str:
 
 def tokens(text: str) -> list[str]:
     """Words, numbers, line ends and single symbols, in their own letter case."""
-    found = _TOKEN.findall(_JOINER.sub(" ", plain(text)))
+    text = _TUPLE.sub(lambda numbers: numbers[0].replace(",", ", "), plain(text))
+    found = _TOKEN.findall(_JOINER.sub(" ", text))
     return [
         whole[1].replace(",", "") if (whole := _WHOLE_NUMBER.fullmatch(token)) else token
         for token in found
@@ -37,8 +44,21 @@ def word_set(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
+_ENGLISH = word_set(
+    "the this that these it they there she you are were be has have had would should can not but "
+    "and with from about which because than then thus each total left answer very overall think "
+    "correct right best choose pick seems looks fits get gets category class label option intent "
+    "sentiment issue request inquiry queue team department review question email message he we per"
+)
+
+
 def is_word(token: str) -> bool:
     return any(map(str.isalnum, token))
+
+
+def is_english(words: Iterable[str]) -> bool:
+    """Whether any word, in lower case, is common in English and rare in other languages."""
+    return any(word in _ENGLISH or word.endswith(("n't", "'s", "ly", "ed")) for word in words)
 
 
 def words(text: str) -> list[str]:
@@ -60,8 +80,9 @@ def unwrap(text: str) -> str:
 
 
 def _is_one_span(text: str) -> bool:
-    """False for `(a) and (b)`, whose first and last brackets are not a pair."""
-    return text[-1] not in text.strip(text[0] + text[-1])
+    """Whether the outer marks only wrap the text, unlike those of `(a) and (b)` or `[0, 1]`."""
+    is_tuple = text[0] in "([" and "," in text
+    return not is_tuple and text[-1] not in text.strip(text[0] + text[-1])
 
 
 def normalize(text: str) -> str:
