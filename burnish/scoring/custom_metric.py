@@ -26,7 +26,7 @@ def user_metric(function: Callable[..., Any]) -> Metric:
     def grade(reply: str, gold: str, example: Example) -> Grade:
         row = f"on the row {quote(example.text)}"
         try:
-            result = function(reply, gold, *([dict(example.inputs)] if takes_inputs else []))
+            result = function(reply, gold, *([dict(example.texts)] if takes_inputs else []))
         except (Exception, SystemExit) as error:
             cause = f"{type(error).__name__}: {error}"
             raise MetricError(f"The metric '{name}' failed {row}. {cause}") from error
