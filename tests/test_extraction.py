@@ -421,7 +421,7 @@ def grade_file(tmp_path):
 CASES = (Path(__file__).parent / "graded.jsonl").read_text("utf-8").splitlines()
 
 
-@pytest.mark.parametrize("case", map(json.loads, CASES), ids=lambda case: case["kind"])
+@pytest.mark.parametrize("case", list(map(json.loads, CASES)), ids=lambda case: case["kind"])
 def test_an_answer_is_read_whole_or_earns_nothing(grade_file, case):
     record = {"reply": case["reply"], "gold": case["gold"]}
     others = [{"reply": "", "gold": gold} for gold in ("Ham", "Other")]
