@@ -61,6 +61,8 @@ SAME_TICKETS = {
     "single quotes.csv": delimited(delimiter=";", quotechar="'"),
     "all in single quotes.csv": delimited(quotechar="'", quoting=csv.QUOTE_ALL),
     "total.csv": delimited() + "Total,6\n",
+    "no-break spaces.csv": delimited().replace(" ", "\N{NO-BREAK SPACE}"),
+    "padded.csv": delimited([("ticket", "queue"), *((a, f"{b}\0") for a, b in TICKETS)]),
     "declared.csv": "sep=;\n" + delimited(delimiter=";"),
     "title.csv": "Tickets for May\n\n" + delimited(),
     "padded title.csv": "Tickets;\n;\n" + delimited(delimiter=";") + ";\n;\n",

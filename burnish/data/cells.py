@@ -58,8 +58,11 @@ def valid_unicode(value: Any) -> Any:
 
 def as_text(cell: object) -> str:
     if isinstance(cell, str):
+        # Web pages swap every space for a no-break one, and fixed-width exports pad with NULs.
+        if " " not in cell:
+            cell = cell.replace("\N{NO-BREAK SPACE}", " ")
         if "\n" not in cell:
-            return cell.strip()
+            return cell.rstrip("\0").strip()
         # The indentation of a first line matters when more lines follow, as in code.
         return cell.replace("\r\n", "\n").rstrip().lstrip("\n")
     if cell is None or (isinstance(cell, float) and isnan(cell)):

@@ -23,8 +23,9 @@ _ANSWER_REACH = 200
 
 _STOPS = ".,;:!?。、"
 _QUOTES = "\"“”„«»¿¡'\N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}"
-# Only at the end of a word, so that 1.5, a.b and the dots of a grid keep their meaning.
-_PUNCTUATION = re.compile(rf"[{_QUOTES}]|[{_STOPS}](?<!\s.)[{_STOPS}{_QUOTES}]*(?!\S)")
+_MARKS = _STOPS + _QUOTES
+# Stops go only at the end of a word, so that 1.5, a.b and the dots of a grid keep their meaning.
+_PUNCTUATION = re.compile(rf"[{_MARKS}](?:(?<=[{_QUOTES}])|(?<!\s.)[{_MARKS}]*(?!\S))")
 _OPENING = re.compile(
     r"(?:(?:re|fwd?|aw|wg|sv|tr|rv|回复|转发) ?(?:\[\d+\])?: ?|rt @\w+:? |>+ "
     r"|\[(?:ext|external|fwd)\] ?|(?:hi|hello|hey)(?: there| team| all)?[,!.]* |please,? )+"
@@ -97,7 +98,7 @@ def _loose_key(inputs: Iterable[Any]) -> str:
 
 
 def _bare(text: str) -> str:
-    if not _LETTER.search(text):
+    if not (text[:1].isalpha() or _LETTER.search(text)):
         return text
     opening = _OPENING.match(text)
     bare = _without_punctuation(text[opening.end() :] if opening else text)
