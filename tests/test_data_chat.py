@@ -123,6 +123,19 @@ def test_a_closing_turn_stays_only_where_it_is_not_the_answer():
     assert table(rows, answer="label").columns["chat"] == [PLAIN, PLAIN[:3]]
 
 
+def test_logged_replies_that_mostly_give_the_answer_are_all_left_out():
+    replies = ["It is billing.", "So: billing", "It is shipping."]
+    rows = [{"chat": turns("Refund", reply), "label": "billing"} for reply in replies]
+    assert table(rows, answer="label").columns["chat"] == [PLAIN[2:3]] * 3
+
+
+@pytest.mark.parametrize("column", ["messages", "history"])
+def test_turns_that_repeat_the_other_columns_are_not_sent_before_them(column):
+    row = {"prompt": "Refund", "completion": "billing", column: turns("Refund", "It is billing.")}
+    read = table([row], inputs="prompt", answer="completion")
+    assert (read.history, read.columns["history"]) == (None, [[]])
+
+
 @pytest.mark.parametrize("column", ["chat_history", "turns"])
 def test_earlier_turns_may_stand_beside_the_input(column):
     rows = [{column: each, "question": "Refund", "answer": "billing"} for each in ([], PLAIN[:2])]

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from burnish.data.cells import as_text, parsed
+from burnish.data.duplicates import whole_words
 from burnish.data.names import (
     fold,
     suggests_answer,
@@ -59,7 +60,7 @@ def as_exchanges(table: Table, task: Task) -> Table:
         texts = [_reply_text(turns) for turns in found.pop(path)]
         table = table.with_cells(parent if is_whole else path, texts)
     golds = table.cells(gold) if gold else table.columns.get("answer")
-    logs = [path for path in found if not _is_history(table, path, gold)]
+    logs = [path for path in found if not _is_history(table, path, found[path], gold)]
     for path, conversations in found.items():
         table = table.with_cells(path, _as_inputs(conversations, golds, is_log=path in logs))
     if "messages" in logs or len(logs) == 1:
@@ -129,32 +130,45 @@ def _holds_replies(path: str, found: dict[str, Conversations], gold: str | None)
     return len(found) > 1 and suggests_answer(path.partition(".")[0])
 
 
-def _is_history(table: Table, path: str, gold: str | None) -> bool:
+def _is_history(table: Table, path: str, conversations: Conversations, gold: str | None) -> bool:
     """Whether the turns lead up to an input that stands in another column."""
-    names = [
-        field.rpartition(".")[2]
+    names = {
+        field: field.rpartition(".")[2]
         for name in table.columns
         for field in (table.field_paths(name) if path.startswith(f"{name}.") else [name])
-        if field not in (path, gold) and not suggests_identifier(field)
-    ]
-    others = [name for name in names if not suggests_answer(name)]
-    has_answer = gold is not None or len(others) < len(names)
-    if suggests_history(path):
-        return bool(others)
-    return has_answer and any(map(suggests_input, others))
+        if field != path and not suggests_identifier(field)
+    }
+    answers = [field for field, name in names.items() if field == gold or suggests_answer(name)]
+    inputs = [field for field in names if field not in answers]
+    if not suggests_history(path):
+        inputs = [field for field in inputs if answers and suggests_input(names[field])]
+    # Some exports give a whole exchange both as columns and as turns.
+    exchanges = list(map(_exchange, conversations[:SAMPLE_ROWS]))
+    asked, replied = [each.input for each in exchanges], [each.answer for each in exchanges]
+    repeats = any(_mostly_within(table.cells(field, SAMPLE_ROWS), asked) for field in inputs)
+    repeats |= any(_mostly_within(table.cells(field, SAMPLE_ROWS), replied) for field in answers)
+    return bool(inputs) and not repeats
+
+
+def _mostly_within(cells: Sequence[Any], texts: Sequence[str]) -> bool:
+    """Whether most of the texts hold their row's cell, as whole words."""
+    pairs = zip(cells[:SAMPLE_ROWS], texts, strict=False)
+    keys = [(input_key([as_text(cell)]), input_key([text])) for cell, text in pairs if text]
+    found = [part for part, whole in keys if part and re.search(whole_words(part), whole)]
+    return len(found) > len(keys) / 2
 
 
 def _as_inputs(
     conversations: Conversations, golds: Sequence[Any] | None, *, is_log: bool
 ) -> Conversations:
-    """The turns without system messages, and without a closing reply that is the answer."""
+    """The turns without system messages, and without a closing reply that gives the answer."""
+    replies = list(map(_reply_text, conversations))
+    all_answer = golds is None or _mostly_within(golds, replies)
     inputs = []
-    for at, turns in enumerate(conversations):
-        is_answer = is_log and (
-            golds is None or input_key([as_text(golds[at])]) == input_key([_reply_text(turns)])
-        )
-        asked = turns[: _reply_start(turns)] if is_answer else turns
-        inputs.append([turn for turn in asked if turn["role"] != "system"])
+    for turns, reply, gold in zip(conversations, replies, golds or replies, strict=True):
+        if is_log and (all_answer or input_key([as_text(gold)]) == input_key([reply])):
+            turns = turns[: _reply_start(turns)]
+        inputs.append([turn for turn in turns if turn["role"] != "system"])
     return inputs
 
 

@@ -141,13 +141,13 @@ def _trimmed(text: str, openings: Collection[str] | None) -> Iterator[str]:
             return
 
 
-def _whole(text: str) -> str:
+def whole_words(text: str) -> str:
     """A pattern for the text as whole words, in the scripts that put spaces between them."""
     return rf"(?<![a-z0-9]){re.escape(text)}(?![a-z0-9])"
 
 
 def _find(key: str, words: str) -> re.Match[str] | None:
-    return re.search(_whole(key), words) if key in words else None
+    return re.search(whole_words(key), words) if key in words else None
 
 
 def _has_answer(row: Example, words: str) -> bool:
@@ -156,7 +156,7 @@ def _has_answer(row: Example, words: str) -> bool:
 
 def _is_paired(short_input: str, answers: Sequence[str], lines: str) -> bool:
     """Whether the input stands apart, with its answer next, as in `big -> large`."""
-    key = _whole(input_key([short_input]).rstrip(_STOPS))
+    key = whole_words(input_key([short_input]).rstrip(_STOPS))
     apart = rf"(?:^|[{_QUOTES}:;,|>*=-] ?){key}(?:[.!?]*(?:[{_QUOTES}]|\s*[\n:=|→>-]))"
-    patterns = (rf"{apart}\s*.{{0,30}}?{_whole(input_key([answer]))}" for answer in answers)
+    patterns = (rf"{apart}\s*.{{0,30}}?{whole_words(input_key([answer]))}" for answer in answers)
     return any(re.search(pattern, lines, re.MULTILINE) for pattern in patterns)

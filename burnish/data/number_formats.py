@@ -17,19 +17,18 @@ _ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
 
 def formatted(value: object, code: str) -> str | None:
     """What the cell shows, or None for a format that is best read as its plain value."""
-    sections = code.split(";")
-    if isinstance(value, bool) or _UNSUPPORTED.search(_QUOTED.sub("", sections[0])):
+    code = code.partition(";")[0]
+    if isinstance(value, bool) or _UNSUPPORTED.search(_QUOTED.sub("", code)):
         return None
     if isinstance(value, date | time):
-        return None if _REGIONAL_DATES.match(code) else _moment(value, _TOKEN.findall(sections[0]))
+        return None if _REGIONAL_DATES.match(code) else _moment(value, _TOKEN.findall(code))
     if isinstance(value, timedelta) and code.lower().startswith("[h"):
         minutes, seconds = divmod(round(value.total_seconds()), 60)
         return f"{minutes // 60}:{minutes % 60:02}" + (f":{seconds:02}" if "s" in code else "")
     if not isinstance(value, int | float):
         return None
-    if value < 0 and len(sections) > 1 and re.search("[-(]", sections[1]):
-        return _number(-value, _TOKEN.findall(sections[1]))
-    shown = _number(abs(value), _TOKEN.findall(sections[0]))
+    # A negative always gets a minus sign, whether the format shows it in brackets or in red.
+    shown = _number(abs(value), _TOKEN.findall(code))
     return f"-{shown}" if shown and value < 0 else shown
 
 
