@@ -122,5 +122,13 @@ def test_a_data_frame_saved_as_csv_keeps_its_nested_cells(tmp_path):
     assert saved.rows == given.rows
 
 
+@pytest.mark.parametrize("column", ["tags", "answers"])
+def test_lists_of_answers_survive_saving_as_csv(tmp_path, column):
+    rows = rows_with(column, [["big", "large"], ["small"]])
+    pd.DataFrame(rows).to_csv(tmp_path / "a.csv")
+    assert load(tmp_path / "a.csv").rows == load(rows).rows
+    assert load(rows_with("answer", ["[0, 1]"])).rows[0].answers == ("[0, 1]",)
+
+
 def test_json_in_a_cell_that_is_used_whole_stays_as_written():
     assert load([{"text": '{"a":[1,2.50]}', "label": "x"}]).rows[0].inputs == ('{"a":[1,2.50]}',)

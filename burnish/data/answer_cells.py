@@ -34,6 +34,10 @@ def written_answers(task: Task, columns: Sequence[tuple[Table, str]]) -> Written
     tables = [_cells(task, table, name) for table, name in columns]
     if task.metric == "json":
         return Written([[(as_text(cell),) for cell in cells] for cells in tables], False)
+    # Under a singular name, text such as [0, 1] is one answer that happens to look like a list.
+    name = columns[0][1]
+    if suggests_labels(name) or (suggests_alternatives(name) and name.lower().endswith("s")):
+        tables = [list(map(parsed, cells)) for cells in tables]
     choices = [[_choices(cell) for cell in cells] for cells in tables]
     has_choices = any(len(each) > 1 for rows in choices for each in rows if each)
     tables = [

@@ -194,6 +194,7 @@ def _taken_apart(table: Table, path: str, conversations: Conversations) -> Table
         named=False,
         system_prompt=system_prompt,
         history="history" if any(columns["history"]) else None,
+        conversation=path if path in hidden else None,
         hidden=table.hidden | hidden,
     )
 

@@ -29,6 +29,8 @@ class Table:
     """The system message that every conversation of a chat file shares."""
     history: str | None = None
     """The column of earlier turns, which are sent as turns before the last user message."""
+    conversation: str | None = None
+    """The column that `history` was taken from. A prompt that uses it needs no `history`."""
     hidden: frozenset[str] = frozenset()
     """Columns and fields that are used only when they are named."""
     notes: list[str] = field(default_factory=list)
