@@ -58,7 +58,8 @@ def test_every_shape_is_taken_apart(shape, column):
     read = table([{column: SHAPES[shape]}])
     parts = [read.columns[name] for name in ("history", "input", "answer")]
     assert parts == [[PLAIN[:2]], ["Refund"], ["billing"]]
-    assert (read.history, read.conversation) == ("history", column)
+    path = f"{column}.messages" if shape == "nested" else column
+    assert (read.history, read.conversation) == ("history", path)
     assert as_turns(read.columns[column][0], "") == PLAIN[:3]
 
 

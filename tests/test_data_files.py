@@ -6,6 +6,7 @@ import json
 import subprocess
 import sys
 from datetime import date, datetime, time, timedelta
+from unicodedata import normalize
 
 import openpyxl
 import pandas
@@ -63,6 +64,7 @@ SAME_TICKETS = {
     "total.csv": delimited() + "Total,6\n",
     "no-break spaces.csv": delimited().replace(" ", "\N{NO-BREAK SPACE}"),
     "padded.csv": delimited([("ticket", "queue"), *((a, f"{b}\0") for a, b in TICKETS)]),
+    "decomposed accents.csv": normalize("NFD", delimited()),
     "declared.csv": "sep=;\n" + delimited(delimiter=";"),
     "title.csv": "Tickets for May\n\n" + delimited(),
     "padded title.csv": "Tickets;\n;\n" + delimited(delimiter=";") + ";\n;\n",

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import isnan
 from string import ascii_uppercase
 from typing import Any
+from unicodedata import normalize
 
 from pydantic_core import from_json
 
@@ -58,6 +59,7 @@ def valid_unicode(value: Any) -> Any:
 
 def as_text(cell: object) -> str:
     if isinstance(cell, str):
+        cell = normalize("NFC", cell)
         # Web pages swap every space for a no-break one, and fixed-width exports pad with NULs.
         if " " not in cell:
             cell = cell.replace("\N{NO-BREAK SPACE}", " ")
