@@ -19,14 +19,14 @@ from burnish.state.value import suggest
 
 
 def user_metric(function: Callable[..., Any]) -> Metric:
-    """Wrap `function(reply, gold)` or `function(reply, gold, inputs)`. A fault is never a 0."""
+    """Wrap `function(reply, gold)` or `function(reply, gold, inputs)`. Its failures raise."""
     name = getattr(function, "__name__", type(function).__name__)
     takes_inputs = _takes_inputs(function, name)
 
     def grade(reply: str, gold: str, example: Example) -> Grade:
         row = f"on the row {quote(example.text)}"
         try:
-            result = function(reply, gold, *([dict(example.inputs)] if takes_inputs else []))
+            result = function(reply, gold, *([dict(example.texts)] if takes_inputs else []))
         except (Exception, SystemExit) as error:
             cause = f"{type(error).__name__}: {error}"
             raise MetricError(f"The metric '{name}' failed {row}. {cause}") from error

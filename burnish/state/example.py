@@ -28,7 +28,8 @@ class Example(Value):
 
     @property
     def texts(self) -> dict[str, str]:
-        return {name: as_text(value) for name, value in self.inputs.items()}
+        """Each input as text."""
+        return {name: input_text(value) for name, value in self.inputs.items()}
 
     @property
     def text(self) -> str:
@@ -54,7 +55,7 @@ class Rows(Value):
     test: tuple[Example, ...]
 
 
-def as_text(value: JsonValue) -> str:
+def input_text(value: JsonValue) -> str:
     """An input as text: a conversation turn by turn, and any other structure as JSON."""
     if isinstance(value, str):
         return value
@@ -67,7 +68,7 @@ def as_text(value: JsonValue) -> str:
 
 def input_key(inputs: Iterable[JsonValue]) -> str:
     """Equal for inputs that differ only in letter case or spacing."""
-    return "\n".join(" ".join(as_text(value).casefold().split()) for value in inputs)
+    return "\n".join(" ".join(input_text(value).casefold().split()) for value in inputs)
 
 
 class Grade(Value):
