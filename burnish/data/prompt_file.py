@@ -150,7 +150,7 @@ def _json_file(file: SourceFile, text: str, messages: Sequence[Message]) -> Sour
     file = file.but(escapes_unicode=text.isascii() and "\\u" in text)
     found = _JSON_CONTENT.finditer(text)
     gaps, done = [], 0
-    for message in messages:
+    for message in file.with_content(messages):
         literal = json.dumps(message.content, ensure_ascii=file.escapes_unicode)
         if not (content := next((each for each in found if each[1] == literal), None)):
             return file.but(gaps=(text,))

@@ -29,6 +29,7 @@ class SourceFile(Value):
 
         None if they do not fit between the gaps.
         """
+        messages = self.with_content(messages)
         if len(messages) != len(self.gaps) - 1:
             return None
         gaps = list(self.gaps)
@@ -40,6 +41,10 @@ class SourceFile(Value):
         text = "".join(gap + content for gap, content in zip(gaps, contents, strict=True))
         return text.replace("\n", self.newline)
 
+    def with_content(self, messages: Sequence[Message]) -> list[Message]:
+        """The messages whose content stands in the file. LangChain's placeholders have none."""
+        return [each for each in messages if each.role != "placeholder" or self.kind != "langchain"]
+
     def _written(self, content: str) -> str:
         return self._json(content) if self.kind in ("json", "langchain") else content
 
@@ -47,6 +52,8 @@ class SourceFile(Value):
         return json.dumps(value, ensure_ascii=self.escapes_unicode)
 
     def _gap_with(self, turns: Sequence[Message], at: int) -> str | None:
+        if self.kind == "langchain":
+            return None
         gap, is_last = self.gaps[at], at == len(self.gaps) - 1
         if heading := _HEADINGS.get(self.kind):
             written = [heading.format(turn.role) + turn.content for turn in turns]
@@ -54,8 +61,6 @@ class SourceFile(Value):
                 return "".join(f"\n\n{turn}" for turn in written) + gap
             start = gap.rstrip().rfind("\n") + 1
             return gap[:start] + "".join(f"{turn}\n\n" for turn in written) + gap[start:]
-        if self.kind != "json":
-            return None
         written = [self._json(turn.as_dict()) for turn in turns]
         opening = re.search(r"(\s*)\{[^{]*\Z", self.gaps[at - is_last])
         if not opening:
