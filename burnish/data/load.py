@@ -7,13 +7,14 @@ from typing import Any
 from burnish.data.answers import Answers, read_answers
 from burnish.data.binding import Binding, bind, bind_without_data
 from burnish.data.dataset import Dataset, Row
+from burnish.data.media import refuse_media
 from burnish.data.readers import read_table
 from burnish.data.rows import rows_of
 from burnish.data.starting_prompt import has_prompt, notes_on_prompt
 from burnish.data.structure import needs_structure
 from burnish.data.table import SAMPLE_ROWS, Table
 from burnish.state.errors import InputError
-from burnish.state.example import as_text
+from burnish.state.example import input_text
 from burnish.state.prompt import Prompt
 from burnish.state.task import Task
 
@@ -41,6 +42,8 @@ def load_dataset(
         return Dataset(binding.prompt, _captions(binding), None, [], None, notes)
 
     binding = bind(task, tables[0], **options)
+    for table in tables:
+        refuse_media(table, [name for names in binding.inputs.values() for name in names])
     answers: Sequence[Sequence[Answers]] = [[()] * len(table) for table in tables]
     if column := binding.answer:
         answers = read_answers(task, [(table, table.require(column)) for table in tables])
@@ -140,11 +143,14 @@ def _notes_on_prompt(task: Task, table: Table, binding: Binding) -> Iterator[str
 
 def _notes_on_copies(dataset: Dataset) -> Iterator[str]:
     if conflicts := dataset.distinct.conflicts + dataset.distinct_test.conflicts:
+        shown = " / ".join(map(input_text, conflicts[0].inputs))[:60]
         yield (
             f"Found conflicting answers for {_count(len(conflicts), 'input')}, such as "
-            f"{' / '.join(map(as_text, conflicts[0].inputs))[:60]!r}. The commonest answer is used."
+            f"{shown!r}. The commonest answer is used."
         )
-    if shared := len(dataset.distinct.rows) - len(dataset.available):
+    if copies := dataset.groups.copies:
+        yield f"Found {_count(copies, 'near-duplicate')} of other rows. Each group counts as one."
+    if shared := dataset.groups.shared:
         if not dataset.available:
             raise InputError("Every row of the data is also in 'test_data'. Leave 'test_data' out.")
         yield f"Kept {_count(shared, 'input')} from the search, for being in the test data too."

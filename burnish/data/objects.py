@@ -5,6 +5,8 @@ from enum import Enum
 from math import isnan
 from typing import Any
 
+from burnish.data.cells import valid_unicode
+from burnish.data.media import MEDIA, is_media
 from burnish.data.records import MAX_NESTING
 from burnish.state.errors import InputError
 
@@ -36,8 +38,13 @@ def _with_class_names(dataset: Any) -> Iterable[dict[str, Any]]:
 
 
 def plain_value(value: Any, depth: int = 0) -> Any:
+    """The value as JSON can hold it."""
     if value is None or type(value) in (str, int, bool):
-        return value
+        return valid_unicode(value)
+    if is_media(value):
+        return MEDIA
+    if isinstance(value, bytes | bytearray):
+        return _decoded(value)
     if depth > MAX_NESTING:
         raise InputError(f"A row is nested past the limit of {MAX_NESTING} levels.")
     if isinstance(value, Mapping):
@@ -52,3 +59,11 @@ def plain_value(value: Any, depth: int = 0) -> Any:
     if hasattr(value, "model_dump"):
         return plain_value(value.model_dump(mode="json"), depth + 1)
     return plain_value(value.value, depth + 1) if isinstance(value, Enum) else str(value)
+
+
+def _decoded(data: bytes | bytearray) -> str:
+    """Bytes are text if they are UTF-8, as in some Parquet files, and otherwise media."""
+    try:
+        return MEDIA if b"\0" in data else data.decode()
+    except UnicodeDecodeError:
+        return MEDIA

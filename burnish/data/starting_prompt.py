@@ -16,7 +16,7 @@ def starting_prompt(
 ) -> Prompt:
     """The task's prompt, with its syntax settled and its slots marked."""
     prompt, own_format = _written(task, system_prompt)
-    if own_format and task.template_format not in (None, own_format) and _is_object(prompt):
+    if own_format and task.template_format not in (None, own_format) and prompt.is_langchain:
         raise InputError(f"The prompt is a {own_format} template. Leave 'template_format' out.")
     format = task.template_format or own_format or detect_format(prompt.source, is_input)
     if not allow_jinja2 and "jinja2" in [format, *(each.syntax for each in prompt.source)]:
@@ -24,7 +24,7 @@ def starting_prompt(
             "A jinja2 template is code, and is not accepted here. "
             "Write the prompt as f-string or mustache, and name which in 'template_format'."
         )
-    if isinstance(task.prompt, Prompt) or _is_object(prompt):
+    if isinstance(task.prompt, Prompt) or prompt.is_langchain:
         return prompt
     if format != "f-string":
         return prompt.but(template_format=format)
@@ -33,7 +33,9 @@ def starting_prompt(
 
 def notes_on_prompt(task: Task, prompt: Prompt) -> Iterator[str]:
     """The guesses that were made in reading it."""
-    is_guessed = not (task.template_format or isinstance(task.prompt, Prompt) or _is_object(prompt))
+    is_guessed = not (
+        task.template_format or isinstance(task.prompt, Prompt) or prompt.is_langchain
+    )
     if is_guessed and prompt.template_format != "f-string":
         yield f"The prompt is read as {prompt.template_format}. 'template_format' changes that."
     if prompt.file and prompt.file.gaps[0].lstrip("\ufeff").startswith("---"):
@@ -68,7 +70,3 @@ def _written(task: Task, system_prompt: str) -> tuple[Prompt, TemplateFormat | N
     if not task.description.strip():
         raise InputError("Say what the task is, with a --prompt or a --description.")
     return Prompt(source=(Message(role="user", content=task.description),)), None
-
-
-def _is_object(prompt: Prompt) -> bool:
-    return prompt.form in ("PromptTemplate", "ChatPromptTemplate")

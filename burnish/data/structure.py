@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from burnish.data.cells import as_text
+from burnish.data.cells import as_text, parsed
 from burnish.state.prompt import Prompt
 
 _TRUTH = {"true": True, "false": False}
@@ -53,7 +53,9 @@ def _spelled(text: str) -> Any:
         return text
     if text.lower() in _TRUTH:
         return _TRUTH[text.lower()]
+    if isinstance(value := parsed(text), dict | list):
+        return value
     value = json.loads(text, parse_constant=int)
-    if not isinstance(value, dict | list) and str(value) != text:
+    if str(value) != text:
         raise ValueError("It would not be printed as it is written.")
     return value
