@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from burnish.data.load import read_records
 from burnish.data.starter import starter_task
 from burnish.data.task_file import make_task, read_task_file
-from burnish.graphs.workshop import Workshop
-from burnish.nodes.context import Context
-from burnish.nodes.prepare import prepare
+from burnish.data.prompt_file import with_prompt_file
+from burnish.keys import EvaluateKeys, ForkKeys, ResumeKeys, TaskKeys
+from burnish.nodes.prepare import Start, prepare
+from burnish.runtime.context import Context
+from burnish.runtime.factory import RuntimeFactory
 from burnish.report.lines import PlainLines, Watcher
 from burnish.report.page import render_report, render_summary
 from burnish.runs.evaluation import DEFAULT_ROWS, evaluate_prompt, grade_replies
-from burnish.runs.export import export_prompt, read_prompt_file
+from burnish.runs.export import export_prompts
 from burnish.runs.folder import REPORT, Manifest, RunFolder
 from burnish.runs.fork import fork_run
 from burnish.runs.history import History, read_history
@@ -33,7 +35,7 @@ Reporting = Watcher | bool
 _MAY_BE_OBJECTS = ("model", "optimizer", "judge", "metric")
 _CAPS = ("max_calls", "max_tokens", "max_cost")
 _MERGED = ("settings", "model_options", "optimizer_options")
-_OF_THE_SEARCH = ("test_data", "recipe", "settings", "formula", *_CAPS)
+_OF_THE_SEARCH = ("prompt", "prompt_file", "template_format", "test_data", "recipe", "settings", "formula", *_CAPS)
 
 
 class RunResult(Result):
@@ -57,24 +59,25 @@ def init(data: Place, output: Place = "task.yaml", encoding: str | None = None) 
     return path
 
 
-def optimize(task: Place | None = None, *, progress: Reporting = True, **keys: Any) -> RunResult:
+def optimize(task: Place | None = None, *, progress: Reporting = True, **keys: Unpack[TaskKeys]) -> RunResult:
     """Optimize a prompt in a new run folder.
 
     `keys` are those of a task file, and override the file's. The models may also be objects, the
     metric a function, the prompt a LangChain template, and the examples a DataFrame or a dataset.
     """
-    keys, workshop = _with_workshop(keys)
-    parsed, state = _prepared(task, keys, workshop)
+    plain, factory = _with_factory(keys)
+    parsed, start = _prepared(task, plain, factory)
     folder = RunFolder.named(parsed.run)
-    workshop.connect(state.setup, workshop.defaults)
+    factory.connect(start.state.setup, factory.defaults)
     with folder.creating(Manifest.of(parsed)) as draft, Run.open(draft) as run:
-        run.begin(state)
-    return _carry_on(folder, workshop, progress)
+        start.save_rows(run.record(start.state))
+        run.enter(start.state)
+    return _carry_on(folder, factory, progress)
 
 
-def plan(task: Place | None = None, **keys: Any) -> Plan:
+def plan(task: Place | None = None, **keys: Unpack[TaskKeys]) -> Plan:
     """What `optimize` would do and spend. Needs no key, and calls no model."""
-    return Plan.of(_prepared(task, *_with_workshop(keys))[1])
+    return Plan.of(_prepared(task, *_with_factory(keys))[1].state)
 
 
 def resume(
@@ -82,26 +85,26 @@ def resume(
     decision: Decision | Mapping[str, str] | None = None,
     *,
     progress: Reporting = True,
-    **keys: Any,
+    **keys: Unpack[ResumeKeys],
 ) -> RunResult:
     """Carry a run on. `keys` can change its cap, and supply its objects again."""
-    keys, workshop = _with_workshop(keys)
-    if fixed := [key for key in keys if key not in _CAPS]:
+    plain, factory = _with_factory(keys)
+    if fixed := [key for key in plain if key not in _CAPS]:
         raise InputError(f"A run keeps its '{fixed[0]}'. To change that, fork the run.")
     answer = None if decision is None else Decision.parse(dict(decision))
-    return _carry_on(RunFolder(run), workshop, progress, answer, make_task(keys))
+    return _carry_on(RunFolder(run), factory, progress, answer, make_task(plain))
 
 
 def fork(
-    source: Place, step: int, *, run: Place | None = None, progress: Reporting = True, **keys: Any
+    source: Place, step: int, *, progress: Reporting = True, **keys: Unpack[ForkKeys]
 ) -> RunResult:
     """Branch from a step into a new run, which reuses every reply that is already paid for."""
-    keys, workshop = _with_workshop(keys)
-    parent, folder = RunFolder(source), RunFolder.named(run)
+    plain, factory = _with_factory(keys)
+    parent, folder = RunFolder(source), RunFolder.named(plain.pop("run", None))
     # A fork decides for itself which of the run's settings outlive a change of recipe.
-    keys = _merged(keys, over=parent.manifest.task | {"settings": {}})
-    fork_run(parent, step, folder, keys, workshop)
-    return _carry_on(folder, workshop, progress)
+    changes = _merged(plain, over=parent.manifest.task | {"settings": {}})
+    fork_run(parent, step, folder, changes, factory)
+    return _carry_on(folder, factory, progress)
 
 
 def inspect(run: Place, step: int | None = None) -> History:
@@ -115,8 +118,9 @@ def write_report(run: Place) -> Path:
 
 
 def export(run: Place, format: str = "text") -> str:
-    """A finished run's prompt as `text`, as OpenAI `messages`, or for `langchain`."""
-    return export_prompt(_finished(RunFolder(run))[1].prompt, format)
+    """A finished run's prompt as `text`, `messages`, `langchain`, `source`, `diff` or `context`."""
+    _, result = _finished(RunFolder(run))
+    return export_prompts(result.returned, result.baseline, format)
 
 
 def evaluate(
@@ -124,22 +128,22 @@ def evaluate(
     *,
     max_rows: int = DEFAULT_ROWS,
     on_progress: Callable[[Progress], None] | None = None,
-    **keys: Any,
+    **keys: Unpack[EvaluateKeys],
 ) -> Evaluation:
     """Score the prompt of a run folder or a prompt file. `keys` name the data."""
-    keys, workshop = _with_workshop(keys)
-    workshop.defaults = workshop.defaults.but(on_progress=on_progress)
+    plain, factory = _with_factory(keys)
+    factory.defaults = factory.defaults.but(on_progress=on_progress)
     if not Path(source).is_dir():
-        task = make_task(keys | {"prompt": read_prompt_file(Path(source))})
-        return evaluate_prompt(task, workshop, max_rows, ())
+        task = make_task(plain | {"prompt_file": source})
+        return evaluate_prompt(task, factory, max_rows, ())
     folder = RunFolder(source)
     state, result = _finished(folder)
     stored = {key: each for key, each in folder.manifest.task.items() if key not in _OF_THE_SEARCH}
-    if "model" in keys or workshop.defaults.model:
+    if "model" in plain or factory.defaults.model:
         stored.pop("price", None)
-    stored |= {"prompt": result.messages, "metric": state.setup.metric}
+    stored |= {"prompt": result.prompt, "metric": state.setup.metric}
     stored.setdefault("inputs", state.setup.inputs)
-    return evaluate_prompt(make_task(stored | keys), workshop, max_rows, state.setup.labels or ())
+    return evaluate_prompt(make_task(stored | plain), factory, max_rows, state.setup.labels or ())
 
 
 def grade(replies: Place, metric: str | Callable[..., Any] = "auto") -> Evaluation:
@@ -147,13 +151,13 @@ def grade(replies: Place, metric: str | Callable[..., Any] = "auto") -> Evaluati
     return grade_replies(read_records(Path(replies)), metric)
 
 
-def _with_workshop(keys: Mapping[str, Any]) -> tuple[dict[str, Any], Workshop]:
-    """Part the plain keys, which a run stores, from the objects, which it never does."""
+def _with_factory(keys: Mapping[str, Any]) -> tuple[dict[str, Any], RuntimeFactory]:
+    """Separate the plain keys, which a run stores, from the objects, which it never does."""
     given = {key: value for key, value in keys.items() if value is not None}
     objects = {
         key: given.pop(key) for key in _MAY_BE_OBJECTS if not isinstance(given.get(key, ""), str)
     }
-    return given, Workshop(Context.parse(objects))
+    return given, RuntimeFactory(Context.parse(objects))
 
 
 def _merged(keys: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
@@ -165,24 +169,27 @@ def _merged(keys: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _prepared(path: Place | None, keys: dict[str, Any], workshop: Workshop) -> tuple[Task, Search]:
+def _prepared(path: Place | None, keys: dict[str, Any], factory: RuntimeFactory) -> tuple[Task, Start]:
+    keys = with_prompt_file(keys)
     stored, notes = read_task_file(Path(path)) if path else ({}, [])
-    if keys.keys() & {"data", "examples"}:
-        stored = {key: each for key, each in stored.items() if key not in ("data", "examples")}
+    for alternatives in ({"data", "examples"}, {"prompt", "prompt_file"}):
+        if keys.keys() & alternatives:
+            stored = {key: each for key, each in stored.items() if key not in alternatives}
     task = make_task(stored | _merged(keys, over=stored))
-    state = prepare(task, workshop.defaults)
-    return task, state.but(setup=state.setup.but(notes=(*notes, *state.setup.notes)))
+    start = prepare(task, factory.defaults)
+    setup = start.state.setup.but(notes=(*notes, *start.state.setup.notes))
+    return task, Start(start.state.but(setup=setup), start.rows)
 
 
 def _carry_on(
     folder: RunFolder,
-    workshop: Workshop,
+    factory: RuntimeFactory,
     progress: Reporting,
     decision: Decision | None = None,
     changes: Task | None = None,
 ) -> RunResult:
     watcher = PlainLines() if progress is True else progress or None
-    with Run.open(folder, workshop) as run, folder.locked():
+    with Run.open(folder, factory) as run, folder.locked():
         if changes and changes.cap:
             run.change_cap(changes.cap)
         if watcher:

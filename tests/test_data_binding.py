@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from langchain_core.prompts import ChatPromptTemplate, MessagesPlaceholder
 
 from burnish.data.load import load_dataset
 from burnish.data.task_file import make_task
@@ -66,6 +67,93 @@ def test_a_valid_template_is_kept_byte_for_byte(before, after):
 )
 def test_there_is_always_a_user_turn_and_a_slot(prompt, expected):
     assert sent(load(prompt=prompt)) == expected
+
+
+@pytest.mark.parametrize(
+    ("prompt", "format", "expected"),
+    [
+        ("{{ ticket }} {x}", "jinja2", "a {b} {x}"),
+        ("{% if ticket %}Go{% endif %}", "jinja2", "Go"),
+        ("{{#ticket}}Go {{.}}{{/ticket}}", "mustache", "Go a {b}"),
+        ("{ticket} {{ticket}}", "f-string", "a {b} {ticket}"),
+        ("{ticket} {% if x %}", "f-string", "a {b} {% if x %}"),
+        ("Say {{x}}.", "f-string", "Say {x}.\n\na {b}"),
+    ],
+)
+def test_the_syntax_is_the_one_whose_variables_name_columns(prompt, format, expected):
+    dataset = load(prompt=prompt, answer="queue")
+    assert (dataset.prompt.template_format, sent(dataset)) == (format, [("user", expected)])
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"prompt": "{{ ticket }}"},
+        {"prompt": "Go.", "template_format": "jinja2"},
+        {"prompt": [{"role": "user", "content": "Go.", "syntax": "jinja2"}]},
+        {"prompt": ChatPromptTemplate(["{{ ticket }}"], template_format="jinja2")},
+    ],
+)
+def test_jinja2_can_be_ruled_out(keys):
+    with pytest.raises(InputError, match="jinja2 template is code"):
+        load_dataset(make_task(keys | {"examples": TICKET}), allow_jinja2=False)
+
+
+def test_a_csv_column_has_the_values_that_it_spells(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        'vip,count,tier,docs,label\nFALSE,10,1,"[""x"", ""y""]",a\ntrue,2,2,[],b\n'
+    )
+    prompt = "{{ not vip }} {{ count > 9 }} {{ tier == '1' }} {{ docs | join('+') }}"
+    dataset = load(None, prompt, data=tmp_path / "a.csv")
+    assert sent(dataset) == [("user", "True True True x+y")]
+
+
+def test_a_record_reaches_a_template_without_its_answer():
+    rows = [{"q": {"stem": "x", "key": "y"}}]
+    assert sent(load(rows, "{{ q.stem }} {{ q }}", answer="q.key")) == [("user", "x {'stem': 'x'}")]
+    with pytest.raises(InputError, match="show the model the answer"):
+        load(rows, "{{ q.key }}", answer="q.key")
+
+
+TURNS = [("user", "Hi"), ("assistant", "Yes?"), ("user", "Refund")]
+LOG = [{"role": role, "content": text} for role, text in [*TURNS, ("assistant", "billing")]]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Route.",
+        [("system", "Route.")],
+        [("system", "Route."), ("user", "{question}")],
+        [("system", "Route."), ("placeholder", "{past}"), ("user", "{question}")],
+        [("system", "Route."), MessagesPlaceholder("history"), ("user", "{question}")],
+        [("system", "Route."), MessagesPlaceholder("history")],
+        ChatPromptTemplate([("system", "Route."), MessagesPlaceholder("messages")]),
+        ChatPromptTemplate([("system", "Route."), MessagesPlaceholder("conversation")]),
+    ],
+)
+def test_a_chat_logs_earlier_turns_are_sent_as_turns(prompt):
+    task = make_task({"prompt": prompt, "examples": [{"messages": LOG}]})
+    dataset = load_dataset(task)
+    assert (sent(dataset), dataset.answer) == ([("system", "Route."), *TURNS], "answer")
+    assert sent(load_dataset(task, prompt=dataset.prompt)) == sent(dataset)
+    shown = dataset.prompt.with_examples([dataset.example(dataset.rows[0])])
+    assert all(text in shown.text for _, text in TURNS)
+
+
+def test_a_closing_placeholder_takes_a_plain_input():
+    dataset = load(prompt=[("system", "Route."), MessagesPlaceholder("messages")])
+    assert sent(dataset) == [("system", "Route."), ("user", "a {b}")]
+    with pytest.raises(InputError, match="placeholder 'past'"):
+        load(prompt=[MessagesPlaceholder("past"), ("user", "{ticket}")])
+
+
+def test_a_prompt_is_bound_again_only_with_all_its_inputs():
+    rows = [{"doc": {"title": "x"}, "b": "y", "label": "z"}]
+    first = load(rows, "{doc.title}", inputs=["doc.title", "b"])
+    assert sent(load_dataset(make_task({"examples": rows}), prompt=first.prompt)) == sent(first)
+    with pytest.raises(InputError, match="no such column"):
+        load([{"doc": {"title": "x"}, "label": "z"}], first.prompt)
 
 
 def test_awkward_and_nested_columns_get_identifiers():

@@ -48,7 +48,7 @@ def test_an_export_gives_its_tickets_and_three_classes(name, keys):
 
 @pytest.mark.parametrize("name", ["openai_evals.jsonl", "trl_prompt_completion.jsonl"])
 def test_the_system_message_of_an_export_is_the_prompt(name):
-    first = load(EXPORTS / name, prompt="").messages[0]
+    first = load(EXPORTS / name, prompt="").prompt.messages[0]
     assert (first.role, first.content) == ("system", "Name the team: billing, shipping or returns.")
 
 

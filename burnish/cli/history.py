@@ -22,7 +22,7 @@ def show_history(screen: Screen, history: History, run: str) -> None:
     _show_timeline(screen, history)
     screen.heading(f"Candidates at step {history.step}", "scores on development rows; * leads")
     screen.table(
-        (_candidate_row(each, leads=each.id == state.leader) for each in state.candidates),
+        (_candidate_row(each, leads=each.id == state.best_id) for each in state.candidates),
         header=["#", "From", "Score", "Rows", "Gain", "Status", "Origin"],
         align=">>>>><<",
     )
@@ -49,12 +49,12 @@ def _show_timeline(screen: Screen, history: History) -> None:
             step.stage if step.stage and step.stage != before.stage else "",
             step.node,
             str(step.candidates),
-            str(step.leader),
+            str(step.best),
             score_cell(step.best_score),
             f"{step.tokens:,}",
         ]
         rows.append([styled(cell, _MARKED if shown else "") for cell in cells])
-    header = ["Step", "Stage", "Node", "Candidates", "Leader", "Best", "Tokens"]
+    header = ["Step", "Stage", "Node", "Candidates", "Best", "Score", "Tokens"]
     screen.table(rows, header, align="><<>>>>")
 
 
@@ -63,7 +63,7 @@ def _candidate_row(candidate: Candidate, leads: bool) -> list[Cell]:
         f"{'* ' if leads else ''}{candidate.id}",
         "" if candidate.parent is None else str(candidate.parent),
         score_cell(candidate.score),
-        str(len(candidate.marks)),
+        str(candidate.rows),
         "" if candidate.gain is None else points(candidate.gain),
         candidate.status,
         candidate.origin,

@@ -30,6 +30,15 @@ Encoding = Annotated[
 ]
 TestData = Annotated[str | None, _option(TASK, "FILE", "A test set. Default: held-out examples.")]
 Prompt = Annotated[str | None, _option(TASK, "TEXT", "The starting prompt. {name} is a column.")]
+PromptFile = Annotated[
+    str | None, _option(TASK, "FILE", "The starting prompt as a file: text, jinja2, JSON and more.")
+]
+TemplateFormat = Annotated[
+    str | None, _option(TASK, "NAME", "f-string, mustache or jinja2. Default: told from the prompt.")
+]
+Fields = Annotated[
+    str | None, _option(TASK, "A,B", "The JSON fields to grade. Default: those of the answers.")
+]
 Description = Annotated[str | None, _option(TASK, "TEXT", "What the prompt is for.")]
 Inputs = Annotated[str | None, _option(TASK, "A,B", "The columns that the model sees.")]
 Answer = Annotated[str | None, _option(TASK, "COLUMN", "The column of right answers, or none.")]

@@ -52,6 +52,7 @@ def evaluate(
     inputs: o.Inputs = None,
     answer: o.Answer = None,
     metric: o.Metric = None,
+    fields: o.Fields = None,
     rubric: o.Rubric = None,
     model: o.Model = None,
     judge: o.Judge = None,
@@ -102,7 +103,7 @@ def grade(
 def export(
     context: Context,
     folder: o.Folder,
-    format: Annotated[str, Option(metavar="NAME", help="text, messages or langchain.")] = "text",
+    format: Annotated[str, Option(metavar="NAME", help="text, messages, langchain, source, diff or context.")] = "text",
 ) -> None:
     """Print a finished run's prompt, exactly as it was scored."""
     terminal: Terminal = context.obj

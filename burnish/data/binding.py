@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from burnish.data.cells import parsed
 from burnish.data.names import fold, suggests_answer, variable_for
 from burnish.data.roles import NO_ANSWER, infer_answer, infer_input
 from burnish.data.starting_prompt import has_prompt, starting_prompt
@@ -34,10 +35,14 @@ def bind(
     )
     inputs = known.inputs(prompt)
     history = _history(prompt, table, inputs)
+    # A placeholder that ends the prompt, and that no column is named for, takes the input too.
+    conversation = _closing_placeholder(prompt, inputs)
+    inputs = {name: columns for name, columns in inputs.items() if name not in history}
     unbound = [] if supplied_variables else _unbound(prompt, inputs | history)
+    if inputs:
+        unbound += [name for name in prompt.added_inputs if name not in inputs]
     # A lone variable may have any name when the file has no names of its own.
-    is_conversation = unbound == [_closing_placeholder(prompt)]
-    if unbound and (inputs or len(unbound) > 1 or (table.named and not is_conversation)):
+    if unbound and (inputs or len(unbound) > 1 or (table.named and unbound != [conversation])):
         raise _no_such_column(table, unbound[0], prompt)
 
     reasoning = _reasoning(task, table)
@@ -46,10 +51,10 @@ def bind(
     if not inputs:
         column = infer_input(table, taken | {answer})
         name = variable_for(column) if table.named else "input"
-        name = _closing_placeholder(prompt) or next(iter(unbound), name)
+        name = unbound[0] if unbound else conversation or name
         inputs = {name: (*history.pop(name, ()), column)}
     _refuse_leaks(prompt, inputs, answer)
-    prompt = _with_inputs(task, prompt, list(inputs), next(iter(history), ""))
+    prompt = _with_inputs(task, prompt, list(inputs), list(history))
     return Binding(prompt, history | inputs, answer, reasoning)
 
 
@@ -61,40 +66,47 @@ def bind_without_data(
     needed = [*_unbound(prompt, {}), *prompt.added_inputs, *declared]
     names = declared if supplied_variables and declared else needed
     inputs: Sources = {name: (name,) for name in names or ["input"]}
-    return Binding(_with_inputs(task, prompt, list(inputs), ""), inputs)
+    return Binding(_with_inputs(task, prompt, list(inputs), []), inputs)
 
 
 def _unbound(prompt: Prompt, inputs: Sources) -> list[str]:
     """The variables that the prompt cannot do without, and that no column fills."""
-    placeholders = [each for each in prompt.source if each.role == "placeholder"]
-    optional = {each.variable for each in placeholders if not each.required}
+    optional = {name for name, each in prompt.placeholders.items() if not each.required}
     filled = {*inputs, *prompt.partials, *optional}
     return [name for name in prompt.source_variables if name not in filled]
 
 
-def _closing_placeholder(prompt: Prompt) -> str | None:
-    """The variable of a placeholder that ends the prompt, and so holds the question too."""
+def _closing_placeholder(prompt: Prompt, bound: Sources) -> str | None:
     last = prompt.source[-1]
-    return last.variable if last.role == "placeholder" else None
+    is_free = last.role == "placeholder" and last.variable not in {*bound, *prompt.partials}
+    return last.variable if is_free else None
 
 
-def _history(prompt: Prompt, table: Table, inputs: Sources) -> Sources:
-    """A chat log's earlier turns, for the prompt's free placeholder or for a new one."""
-    if not table.history or any(table.history in columns for columns in inputs.values()):
-        return {}
-    placeholders = [each.variable for each in prompt.source if each.role == "placeholder"]
-    free = [name for name in placeholders if name not in inputs and name not in prompt.partials]
-    return {next(iter(free), variable_for(table.history)): (table.history,)}
+def _history(prompt: Prompt, table: Table, bound: Sources) -> Sources:
+    """The variables that hold earlier turns: the prompt's own placeholders, or a new one."""
+    last, history = prompt.source[-1], (table.history or "history",)
+    found = {
+        name: columns
+        for name, columns in bound.items()
+        if (name in prompt.placeholders and (name != last.variable or columns == history))
+        or (name not in prompt.source_names and columns == history and columns[0] in table.hidden)
+    }
+    if not table.history or history in bound.values() or prompt.placeholders.keys() & bound:
+        return found
+    free = [name for name in prompt.placeholders if name not in prompt.partials]
+    if not free and prompt.is_langchain and table.named:
+        return {}  # The user's app does not send this column.
+    return {next(iter(free), variable_for(table.history)): history}
 
 
-def _with_inputs(task: Task, prompt: Prompt, inputs: list[str], history: str) -> Prompt:
+def _with_inputs(task: Task, prompt: Prompt, inputs: list[str], history: list[str]) -> Prompt:
     """The prompt with a place for every input, and with a user's turn."""
     named = prompt.source_names
     added = tuple(name for name in inputs if name not in named)
     prompt = prompt.but(
         partials={name: each for name, each in prompt.partials.items() if name not in inputs},
         added_inputs=added,
-        added_history="" if history in named else history,
+        added_history=next((name for name in history if name not in named), ""),
     )
     source = list(prompt.source)
     if added and prompt.form == "text" and (prompt.file or history):
@@ -157,7 +169,7 @@ class _Variables:
 
     def _nested_keys(self, inputs: Sources) -> set[str]:
         columns = [self._table.cells(column) for each in inputs.values() for column in each]
-        cells = [cell for column in columns for cell in column[:SAMPLE_ROWS]]
+        cells = [parsed(cell) for column in columns for cell in column[:SAMPLE_ROWS]]
         items = [item for cell in cells for item in (cell if isinstance(cell, list) else [cell])]
         return {key for item in items if isinstance(item, dict) for key in item}
 
@@ -177,9 +189,7 @@ def _identifier(field: str) -> str | None:
 
 def _no_such_column(table: Table, field: str, prompt: Prompt | None = None) -> InputError:
     problem = f"The prompt has {{{field}}}, but {table.source} has no such column."
-    if prompt and any(
-        each.role == "placeholder" and each.variable == field for each in prompt.source
-    ):
+    if prompt and field in prompt.placeholders:
         problem = f"No column of {table.source} fills the prompt's placeholder '{field}'."
     elif prompt and prompt.template_format != "f-string":
         problem = f"The prompt has the variable '{field}', but {table.source} has no such column."

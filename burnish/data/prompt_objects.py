@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from burnish.data.chat import content_text, role_of
 from burnish.data.objects import plain_value
+from burnish.data.turns import content_text, role_of
 from burnish.state.errors import InputError
 from burnish.state.partials import keep
 from burnish.state.prompt import Prompt
@@ -59,13 +59,12 @@ def _from_template(template: Any) -> Prompt:
 
 
 def _with_partials(prompt: Prompt, partials: Mapping[str, Any]) -> Prompt:
-    placeholders = {each.variable for each in prompt.source if each.role == "placeholder"}
     values, live = {}, {}
     for name, partial in partials.items():
         value = partial() if callable(partial) else partial
-        if name in placeholders and partial == []:
+        if name in prompt.placeholders and partial == []:
             continue  # How LangChain makes a placeholder optional.
-        if name in placeholders:
+        if name in prompt.placeholders:
             values[name] = [_converted(turn).as_dict() for turn in value]
         else:
             values[name] = plain_value(value)

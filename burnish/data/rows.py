@@ -1,6 +1,5 @@
 """A table's cells as the inputs and answers of rows."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 from random import Random
@@ -9,22 +8,19 @@ from typing import Any
 
 from burnish.data.answers import Answers
 from burnish.data.binding import Binding
-from burnish.data.cells import as_input, as_text, lettered
-from burnish.data.chat import as_turns
+from burnish.data.cells import as_input, as_text, lettered, parsed
 from burnish.data.dataset import Row
 from burnish.data.names import suggests_options
 from burnish.data.structure import needs_structure, typed_cells, without_field
 from burnish.data.table import SAMPLE_ROWS, Table
+from burnish.data.turns import as_turns
 from burnish.state.errors import InputError
+from burnish.state.example import input_text
 
 MAX_INPUT_CHARACTERS = 1_000_000
 _LETTERS = frozenset(ascii_uppercase)
 _TYPED_SOURCES = (".json", ".jsonl", ".ndjson", ".parquet", "'")
 """How the name ends of a source whose cells have types. Rows from Python have a quoted name."""
-_IMAGE = re.compile(
-    r"""data:image/[\w+.-]+;base64,|<PIL\.|b'\\x(89PNG|ff\\xd8)|\{"bytes": "b'"""
-    r"""|\[?\{.*"type": "(input_)?image(_url)?", "(image|source|url|data|base64)"""
-)
 
 
 def rows_of(table: Table, binding: Binding, answers: Sequence[Answers]) -> Iterator[Row]:
@@ -41,6 +37,8 @@ def rows_of(table: Table, binding: Binding, answers: Sequence[Answers]) -> Itera
         if len(names) == 1 and needs_structure(prompt, variable):
             values = _structured(table, binding, names[0])
             texts = [as_text(value) for value in values]
+        elif names == (table.history,):
+            texts = [input_text(turns) for turns in _conversations(table, columns)]
         elif len(names) == 1:
             options = by_letter or suggests_options(f"{variable} {names[0]}")
             texts = [as_input(cell, options=options) for cell in columns[0]]
@@ -49,7 +47,6 @@ def rows_of(table: Table, binding: Binding, answers: Sequence[Answers]) -> Itera
         else:
             texts = [lettered([*map(as_text, cells)]) for cells in zip(*columns, strict=True)]
         _refuse_oversized(table, texts)
-        _refuse_images(table, texts)
         _refuse_numbered_answers(table, texts, answers)
         inputs.append(values or texts)
     # A test set needs no worked solutions, because its rows are never shown as examples.
@@ -70,9 +67,10 @@ def _conversations(table: Table, columns: list[list[Any]]) -> list[list[Any]]:
 
 def _turns(cell: Any, where: str) -> list[Any]:
     """A cell's turns. Plain text is one turn of the user's."""
-    if isinstance(cell, str) and not re.match(r"\s*\[\s*[\[\]{(]", cell):
-        return [{"role": "user", "content": as_text(cell)}] if cell.strip() else []
-    return list(as_turns(cell, where)) if cell else []
+    if not parsed(cell):
+        return []
+    turns = as_turns(cell, where)
+    return [{"role": "user", "content": as_text(cell)}] if turns is None else list(turns)
 
 
 def _structured(table: Table, binding: Binding, column: str) -> list[Any]:
@@ -83,14 +81,6 @@ def _structured(table: Table, binding: Binding, column: str) -> list[Any]:
         path = binding.answer.removeprefix(f"{column}.").split(".")
         cells = [without_field(cell, path) for cell in cells]
     return [as_text(cell) if isinstance(cell, str) else cell for cell in cells]
-
-
-def _refuse_images(table: Table, texts: list[str]) -> None:
-    for at, text in enumerate(texts):
-        if _IMAGE.match(text):
-            raise InputError(
-                f"{table.where(at)}: an input is an image, and Burnish optimizes text prompts only."
-            )
 
 
 def _shuffled_options(columns: list[list[Any]], right: int) -> tuple[list[str], list[Answers]]:

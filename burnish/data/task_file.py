@@ -85,6 +85,8 @@ def _plain(key: str, value: Any) -> Any:
             return {as_text(code): as_text(name) for code, name in value.items()}
         case "label_names", list() | tuple():
             return {str(code): as_text(name) for code, name in enumerate(value)}
+        case "fields", str():
+            return _at_commas(value)
         case "keep", str():
             return [value]
         case "price", str():

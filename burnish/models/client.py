@@ -13,7 +13,7 @@ from burnish.models.ledger import Ledger
 from burnish.models.request import BYTES_A_TOKEN, Reply, Request, size_of
 from burnish.models.throttle import Throttle
 from burnish.state.endpoint import Endpoint
-from burnish.state.template import fill
+from burnish.state.template import to_langchain_messages
 from burnish.state.usage import Usage
 
 _THINKING = re.compile(r"\A.*</think>|<think>.*\Z", re.S)
@@ -63,7 +63,7 @@ class ChatClient:
         return False
 
     def _invoke(self, request: Request) -> AIMessage:
-        messages = [(each.role, each.content) for each in fill(request.template, request.values)]
+        messages = to_langchain_messages(request.messages)
         model = self._model
         if request.role == "model" and request.schema:
             # Several answers in JSON need more room than one, and no stop sequence.

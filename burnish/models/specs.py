@@ -1,12 +1,12 @@
 """From what a user names or supplies to an endpoint, and from an endpoint to a client."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import Runnable
 
-from burnish.models.chain import ChainClient, ChainFactory
 from burnish.models.client import (
     OUTPUT_LIMIT_FIELDS,
     ChatClient,
@@ -21,7 +21,7 @@ from burnish.state.errors import InputError
 from burnish.state.setup import Role
 from burnish.state.usage import Price
 
-Model = str | BaseChatModel | Runnable[Any, Any] | ChainFactory
+Model = str | BaseChatModel | Runnable[Any, Any] | Callable[..., Runnable[Any, Any]]
 
 THINKING_LIMIT = 8192
 TIMEOUT = 180
@@ -84,10 +84,6 @@ def describe(
 def connect(endpoint: Endpoint, supplied: Model | None, concurrency: int) -> Client:
     if isinstance(supplied, BaseChatModel):
         return ChatClient(_configured(supplied, endpoint), endpoint, concurrency)
-    if isinstance(supplied, Runnable):
-        return ChainClient(lambda prompt: prompt | supplied, endpoint, concurrency)
-    if callable(supplied):
-        return ChainClient(supplied, endpoint, concurrency)
     # The embedded server reuses one prompt's prefix, so its calls go one by one, in order.
     width = 1 if endpoint.name.startswith("local:") else concurrency
     return ChatClient(_configured(_load(endpoint.name), endpoint), endpoint, width)

@@ -5,7 +5,7 @@ from uuid import uuid4
 
 from burnish.data.dataset import Dataset
 from burnish.data.load import load_dataset
-from burnish.data.split import count_distinct, split
+from burnish.data.split import count_distinct, shown_in, split
 from burnish.models.specs import is_chain
 from burnish.programs.edits import add_rule
 from burnish.recipes.catalog import recipe_for
@@ -126,6 +126,7 @@ def _split(
         seed=task.seed,
         classes=has_classes,
         balanced=has_classes and (metric == "balanced_accuracy" or recipe.balanced_rows),
+        never_test=shown_in(dataset.prompt.text),
     )
 
 

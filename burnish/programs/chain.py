@@ -1,6 +1,7 @@
 """A user's own Runnable as the target."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from threading import Lock
 from typing import Any
@@ -16,12 +17,18 @@ from pydantic_core import to_json
 from burnish.models.client import without_thinking
 from burnish.models.faults import Fault
 from burnish.models.ledger import Ledger
-from burnish.models.meter import Meter
+from burnish.programs.meter import Meter
 from burnish.models.request import Reply, Request
 from burnish.models.throttle import Throttle
 from burnish.state.endpoint import Endpoint
 from burnish.state.errors import InputError
-from burnish.state.template import Message
+from burnish.langgraph_private import NO_CHECKPOINTER
+from burnish.models.client import Client
+from burnish.models.gateway import Gateway
+from burnish.state.candidate import ONLY_PROMPT, Prompts
+from burnish.state.example import Example
+from burnish.state.prompt import Prompt
+from burnish.state.rollout import Rollout
 
 ChainFactory = Callable[[ChatPromptTemplate], Runnable[Any, Any]]
 
@@ -34,6 +41,40 @@ class ChainError(InputError):
     """A user's chain raised an exception of its own, which is this one's cause."""
 
 
+@dataclass(frozen=True)
+class ChainRequest(Request):
+    prompt_json: str = ""
+    values: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def content(self) -> object:
+        return [self.prompt_json, sorted(self.values.items())]
+
+
+@dataclass(frozen=True)
+class ChainProgram:
+    chain: Runnable[Any, Any] | ChainFactory
+    endpoint: Endpoint
+    concurrency: int
+
+    def connect(self) -> Client:
+        chain = self.chain
+        if isinstance(chain, Runnable):
+            return ChainClient(lambda prompt: prompt | chain, self.endpoint, self.concurrency)
+        return ChainClient(chain, self.endpoint, self.concurrency)
+
+    def run(
+        self, runs: Sequence[tuple[Prompts, Example]], gateway: Gateway
+    ) -> list[Rollout | None]:
+        requests = [
+            ChainRequest(
+                "model", (), prompt_json=prompts[ONLY_PROMPT].model_dump_json(), values=row.inputs
+            )
+            for prompts, row in runs
+        ]
+        return [reply and reply.as_rollout() for reply in gateway.send(requests)]
+
+
 class ChainClient:
     def __init__(self, build: ChainFactory, endpoint: Endpoint, width: int) -> None:
         self.throttle = Throttle(width)
@@ -41,8 +82,8 @@ class ChainClient:
         self._building = Lock()
 
         @lru_cache(CHAINS_KEPT)
-        def chain_for(*template: Message) -> Runnable[Any, Any]:
-            chain = build(ChatPromptTemplate([(each.role, each.content) for each in template]))
+        def chain_for(prompt_json: str) -> Runnable[Any, Any]:
+            chain = build(Prompt.model_validate_json(prompt_json).to_langchain(as_scored=True))
             if not isinstance(chain, Runnable):
                 raise TypeError(f"Its function returned {type(chain).__name__}, not a Runnable.")
             return chain
@@ -50,6 +91,7 @@ class ChainClient:
         self._chain_for = chain_for
 
     def attempt(self, request: Request, key: str, ledger: Ledger) -> Reply | Fault:
+        assert isinstance(request, ChainRequest)
         meter = Meter(ledger, key, self._endpoint)
         try:
             text = _text_of(self._invoke(request, meter), request.values)
@@ -78,7 +120,7 @@ class ChainClient:
     def adapt(self, fault: Fault) -> bool:
         return False
 
-    def _invoke(self, request: Request, meter: Meter) -> Any:
+    def _invoke(self, request: ChainRequest, meter: Meter) -> Any:
         """As in production: the chain inherits tracing, but not our step limit or checkpoints."""
         caller = ensure_config()
         config: RunnableConfig = {
@@ -86,12 +128,12 @@ class ChainClient:
             "tags": caller["tags"],
             "metadata": caller["metadata"],
             # Nor may an agent's own checkpointer carry one row's conversation into the next.
-            "configurable": {"__pregel_checkpointer": None},
+            "configurable": dict(NO_CHECKPOINTER),
         }
         ambient = var_child_runnable_config.set(None)
         try:
             with self._building:
-                chain = self._chain_for(*request.template)
+                chain = self._chain_for(request.prompt_json)
             return chain.invoke(dict(request.values), config)
         finally:
             var_child_runnable_config.reset(ambient)

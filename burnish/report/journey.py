@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from burnish.nodes.standing import gain_over, mean_on
+from burnish.selection.objective import Objective
 from burnish.runs.history import History, Step
 
 
@@ -35,12 +35,13 @@ class StageTotal:
 def ascent(history: History) -> Ascent:
     """Leaders meet different rows, so all of them are scored on the rows that they share."""
     state, steps = history.state, _search_steps(history)
-    firsts = [next(reign) for _, reign in groupby(steps, lambda step: step.leader)]
-    scored = [(step, each) for step in firsts if (each := state.candidates[step.leader]).marks]
-    met = [set(each.marks) for _, each in scored]
+    objective = Objective(state.setup.metric, history.pool)
+    firsts = [next(reign) for _, reign in groupby(steps, lambda step: step.best)]
+    scored = [(step, each) for step in firsts if (each := state.candidates[step.best]).rows]
+    met = [set(history.results.of(each.id)) for _, each in scored]
     shared = set.intersection(*met) if met and state.recipe.scoring != "batch" else set()
     leads = [
-        Lead(step.tokens, mean_on(state, each, sorted(shared or each.marks)))
+        Lead(step.tokens, objective.score(history.results, each.id, sorted(shared) or None))
         for step, each in scored
     ]
     return Ascent(leads, len(shared), steps[-1].tokens)
@@ -49,15 +50,16 @@ def ascent(history: History) -> Ascent:
 def stage_totals(history: History) -> list[StageTotal]:
     """In the order of first entry. A stage that ran in several laps is counted once."""
     state = history.state
+    objective = Objective(state.setup.metric, history.pool)
     totals: dict[str, StageTotal] = {}
     for last, step in pairwise(_search_steps(history)):
         name = step.stage or ("review" if totals.keys() - {"seed"} else "seed")
         total = totals.setdefault(name, StageTotal(name))
         total.candidates += step.candidates - last.candidates
         total.tokens += step.tokens - last.tokens
-        if step.leader != last.leader:
+        if step.best != last.best:
             total.new_leaders += 1
-            gain = gain_over(state, state.candidates[step.leader], state.candidates[last.leader])
+            gain = objective.gain(history.results, step.best, last.best)
             # Batches draw their rows afresh, so two leaders share a row only by accident.
             if gain is None or total.gain is None or state.recipe.scoring == "batch":
                 total.gain = None

@@ -42,8 +42,8 @@ class PlainLines:
     def progressed(self, event: Progress) -> None:
         doing = activity(event)
         overdue = monotonic() - self._written > LONGEST_SILENCE
-        # `advance` only leaves a stage, and still bears that stage's name.
-        if not doing or event.node == "advance" or (doing == self._activity and not overdue):
+        # `plan` only leaves a stage, and still bears that stage's name.
+        if not doing or event.node == "plan" or (doing == self._activity and not overdue):
             return
         self._activity, self._written = doing, monotonic()
         best = "" if event.best_score is None else f"best {percent(event.best_score)}; "

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, get_args
 
-from burnish.state.example import Mark
+from burnish.state.results import RowResult
 from burnish.state.result import Pair
 
 Outcome = Literal["fixed", "broken", "wrong", "right"]
@@ -45,6 +45,6 @@ def mixups(confusion: Confusion) -> list[Mixup]:
     return sorted(cells, key=lambda cell: -cell.rows)
 
 
-def illegal_replies(marks: Sequence[Mark]) -> list[tuple[str, int]]:
+def illegal_replies(marks: Sequence[RowResult]) -> list[tuple[str, int]]:
     """Each reply that held no allowable answer, with how often it came, commonest first."""
     return Counter(mark.reply for mark in marks if mark.score < 1 and not mark.legal).most_common()

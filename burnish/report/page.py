@@ -12,9 +12,15 @@ from burnish.report.changes import word_changes
 from burnish.report.chart import draw_ascent
 from burnish.report.journey import ascent, stage_totals
 from burnish.report.suspects import suspects
-from burnish.runs.export import export_prompt
+from burnish.runs.export import export_prompts
 from burnish.runs.history import History
+from burnish.state.prompt import Prompt
 from burnish.state.result import Result
+
+
+def export_prompt(prompt: Prompt, format: str) -> str:
+    return export_prompts({"prompt": prompt}, {}, format)
+
 
 _TEMPLATES = Environment(
     loader=PackageLoader("burnish.report"),
@@ -53,7 +59,7 @@ def render_report(history: History) -> str:
         stopped=state.result is None and history.proposal is None,
         ascent=ascent(history),
         stages=stage_totals(history),
-        suspects=suspects(state),
+        suspects=suspects(history),
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
@@ -67,9 +73,9 @@ def _so_far(history: History) -> Result:
     """A result with no verdict and nothing from the test split."""
     state = history.state
     return Result(
-        prompt=state.best.prompt,
-        seed_prompt=state.seed.prompt,
-        finalist=state.leader,
+        returned=state.best.prompts,
+        baseline=state.baseline.prompts,
+        finalist=state.best_id,
         test_reused=state.setup.test_reused,
         usage=history.usage,
         formula=state.study,

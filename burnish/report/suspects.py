@@ -6,8 +6,10 @@ from math import prod
 from typing import NamedTuple
 
 from burnish.scoring.extract import normalize
-from burnish.state.example import Example, Mark
+from burnish.state.example import Example
+from burnish.state.results import RowResult
 from burnish.state.prompt import Prompt
+from burnish.runs.history import History
 from burnish.state.search import Search
 
 WORST_WITNESS = 0.25
@@ -28,10 +30,10 @@ class Suspect(NamedTuple):
 class _Voter:
     """A prompt with its legal answers, and its record."""
 
-    def __init__(self, prompt: Prompt, marks: Mapping[int, Mark], classes: Sequence[str]) -> None:
+    def __init__(self, prompt: Prompt, marks: Mapping[int, RowResult], classes: Sequence[str]) -> None:
         self.marks = {row: mark for row, mark in marks.items() if mark.legal}
         # Prompts that differ only in a persona or an added sentence make the same mistakes.
-        self.family = prompt.instruction, frozenset(each.key for each in prompt.examples)
+        self.family = prompt.editable_text, frozenset(each.key for each in prompt.examples)
         self._classes = classes
         self._met = Counter(classes[row] for row in self.marks)
         self._mistakes = Counter(
@@ -49,16 +51,21 @@ class _Voter:
         return max(overall, self._mistakes[gold, answer] / (self._met[gold] + 1))
 
 
-def suspects(state: Search) -> list[Suspect]:
+def suspects(history: History) -> list[Suspect]:
     """The best supported first. Test rows take part only once the run has finished."""
+    state = history.state
     if state.setup.answers_from == "rubric":
         return []
-    searched = [(each.prompt, each.marks) for each in state.candidates]
-    found = list(_disputed(state, "search", state.pool, searched))
+    places = {row: place for place, row in enumerate(history.pool)}
+    searched = [
+        (each.prompt, {places[row]: result for row, result in history.results.of(each.id).items()})
+        for each in state.candidates
+    ]
+    found = list(_disputed(state, "search", list(history.pool.values()), searched))
     if state.result:
         pairs = state.result.pairs
         tested = [
-            (state.seed.prompt, dict(enumerate(pair.before for pair in pairs))),
+            (state.baseline.prompt, dict(enumerate(pair.before for pair in pairs))),
             (state.best.prompt, dict(enumerate(pair.after for pair in pairs))),
         ]
         found += _disputed(state, "test", [pair.example for pair in pairs], tested)
@@ -69,7 +76,7 @@ def _disputed(
     state: Search,
     split: str,
     rows: Sequence[Example],
-    marked: Sequence[tuple[Prompt, Mapping[int, Mark]]],
+    marked: Sequence[tuple[Prompt, Mapping[int, RowResult]]],
 ) -> Iterator[Suspect]:
     classes = [row.answer if state.setup.labels else "" for row in rows]
     voters = [_Voter(prompt, marks, classes) for prompt, marks in marked]

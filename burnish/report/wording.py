@@ -26,9 +26,6 @@ _WITHOUT_ANSWERS = {
 }
 _ACTIVITIES = {
     "label": "Labelling the rows",
-    "invent": "Writing examples",
-    "calibrate": "Scoring the starting prompt",
-    "score_seed": "Scoring the starting prompt",
     "format": "Fixing the answer format",
     "formula": "Trying formula features",
     "shots": "Studying few-shot designs",
@@ -38,7 +35,6 @@ _ACTIVITIES = {
     "sequential": "Refining examples and instruction",
     "reasoning": "Adding reasoning to examples",
     "framing": "Trying a persona and intent",
-    "score_edit": "Scoring your edit",
     "verify": "Testing on held-out rows",
     "evaluate": "Scoring the prompt",
 }
@@ -71,6 +67,8 @@ def spending(usage: Usage, cap: Limits | None = None) -> str:
 
 def activity(event: Progress) -> str | None:
     """What the run is doing, or None on its way from one stage to the next."""
+    if event.node == "score" and event.stage is None:
+        return "Scoring your edit" if event.candidates > 1 else "Scoring the starting prompt"
     return _ACTIVITIES.get(event.node) or _ACTIVITIES.get(event.stage or "")
 
 

@@ -3,35 +3,35 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from random import Random
-from statistics import fmean
 from typing import Any
 
 from burnish.data.load import load_dataset
-from burnish.graphs.workshop import Workshop
+from burnish.runtime.factory import Persistence, RuntimeFactory
+from burnish.state.progress import Progress
 from burnish.models.specs import is_chain
 from burnish.nodes.prepare import prepare
-from burnish.scoring.metrics import choose_metric, find_labels, load_metric, user_metric
-from burnish.scoring.statistics import weighted_scores
+from burnish.scoring.metrics import choose_metric, find_fields, find_labels, load_metric, user_metric
+from burnish.selection.aggregate import aggregate
 from burnish.state.errors import InputError
 from burnish.state.evaluation import Evaluation, GradedRow
 from burnish.state.example import Example, Grade
 from burnish.state.task import Task
-from burnish.state.usage import Budget
+from burnish.state.usage import Usage
 
 DEFAULT_ROWS = 1000
 
 
 def evaluate_prompt(
-    task: Task, workshop: Workshop, max_rows: int, known_labels: Sequence[str]
+    task: Task, factory: RuntimeFactory, max_rows: int, known_labels: Sequence[str]
 ) -> Evaluation:
-    context = workshop.defaults
+    context = factory.defaults
     dataset = load_dataset(task, supplied_variables=is_chain(context.model))
-    uncapped = task.but(max_calls=None, max_tokens=None, max_cost=None)
-    state = prepare(uncapped, context, dataset)
-    if state.setup.answers_from in ("model", "synthesis"):
+    # The number of rows and the output limit bound the bill, so no run is too large or too small.
+    unbounded = task.but(max_calls=None, max_tokens=10**15, max_cost=None)
+    state = prepare(unbounded, context, dataset).state
+    if state.needs_answers:
         raise InputError("To evaluate a prompt, give --data with answers, or a rubric.")
-    # The number of rows and the output limit bound the bill, so there need be no other cap.
-    setup = state.setup.but(budget=Budget.within(task.cap)).with_cap(task.cap)
+    setup = state.setup.but(own_cap=False, test_size=0).with_cap(task.cap)
     if known_labels:
         classes = {label.casefold(): label for label in (*known_labels, *(setup.labels or ()))}
         setup = setup.but(labels=tuple(classes.values()))
@@ -41,12 +41,18 @@ def evaluate_prompt(
         notes.append(f"A sample of {len(chosen):,} of {len(places):,} rows (--max-rows).")
     rows = [dataset.example(dataset.rows[at]) for at in chosen]
 
-    lab = workshop.lab("evaluate", state.but(setup=setup), context)
-    trials = lab.trial([(state.seed.prompt, row) for row in rows])
-    graded = [(row, trial.mark) for row, trial in zip(rows, trials, strict=True) if trial]
+    def report(usage: Usage) -> None:
+        if context.on_progress:
+            context.on_progress(Progress.of("evaluate", state, usage))
+
+    state = state.but(setup=setup, pool=factory.record(setup, Persistence()).save_rows(()))
+    runtime = factory.runtime(state, context, Persistence(), report)
+    results = runtime.evaluator.run([(state.baseline.prompts, row) for row in rows])
+    graded = [(row, result) for row, result in zip(rows, results, strict=True) if result]
     if len(graded) < len(rows):
         notes.append(f"{len(rows) - len(graded):,} rows could not be paid for or graded.")
-    return _summed_up(setup.metric, graded).but(usage=lab.account.paid, notes=notes)
+    usage = runtime.gateway.ledger.account.paid
+    return _summed_up(setup.metric, graded).but(usage=usage, notes=notes)
 
 
 def grade_replies(
@@ -60,7 +66,7 @@ def grade_replies(
     else:
         answers = [row.answers for _, row in rows]
         name = choose_metric(answers) if metric == "auto" else metric
-        grade = load_metric(name, find_labels(answers, name))
+        grade = load_metric(name, find_labels(answers, name), find_fields(answers))
     return _summed_up(name, [(row, grade(reply, row)) for reply, row in rows])
 
 
@@ -85,4 +91,4 @@ def _summed_up(metric: str, graded: Sequence[tuple[Example, Grade]]) -> Evaluati
         GradedRow(gold=row.answer, **grade.model_dump(include=set(Grade.model_fields)))
         for row, grade in graded
     ]
-    return Evaluation(score=fmean(weighted_scores(metric, graded)), metric=metric, rows=rows)
+    return Evaluation(score=aggregate(metric, graded), metric=metric, rows=rows)

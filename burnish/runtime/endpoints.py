@@ -6,7 +6,6 @@ from burnish.state.endpoint import Endpoint, ModelOptions, require_prices
 from burnish.state.errors import InputError
 from burnish.state.setup import Role
 from burnish.state.task import Task
-from burnish.state.template import transcript
 from burnish.state.usage import Limits, Price
 
 
@@ -26,7 +25,7 @@ def choose_endpoints(task: Task, context: Context, *, judged: bool) -> dict[Role
         ("judge", judge, task.optimizer_options.but(temperature=None)),
     ]
     # One reply must hold several rewrites of the instruction, at about four characters a token.
-    room = len(task.prompt if isinstance(task.prompt, str) else transcript(task.prompt))
+    room = len(str(task.prompt))
     for role, helper, options in helpers[: 1 + judged]:
         endpoint = describe(helper, role, options, price if helper == model else None, room)
         if is_chain(helper):

@@ -40,7 +40,7 @@ def choose_grading(task: Task, context: Context, dataset: Dataset) -> Grading:
     if grading.answers_from == "data":
         answers = [row.answers for row in (*dataset.rows, *(dataset.test_rows or ()))]
         metric = choose_metric(answers) if metric == "auto" else metric
-        fields = grading.fields or (find_fields(answers) if metric == "json" else ())
+        fields = find_fields(answers, task.fields) if metric == "json" else ()
         grading = Grading(metric, "data", find_labels(answers, metric), fields)
     _try_metric(grading, dataset)
     return grading

@@ -48,6 +48,7 @@ class Example(Value):
         """Names the row by its inputs, wherever it stands in its file."""
         return sha256(self.key.encode(errors="replace")).hexdigest()[:16]
 
+<<<<<<< HEAD
 
 class Rows(Value):
     pool: tuple[Example, ...]
@@ -55,6 +56,8 @@ class Rows(Value):
     test: tuple[Example, ...]
 
 
+=======
+>>>>>>> templates
 def input_text(value: JsonValue) -> str:
     """An input as text: a conversation turn by turn, and any other structure as JSON."""
     if isinstance(value, str):

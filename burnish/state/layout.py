@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from burnish.state.errors import InputError
-from burnish.state.example import Example, as_text
+from burnish.state.example import Example, input_text
 from burnish.state.regions import MAX_CLOSING_TEXT, Regions, inserted
 from burnish.state.rendering import as_template, chat_template, render
 from burnish.state.syntax import SYNTAXES, Plain
@@ -75,8 +75,14 @@ def full_template(prompt: "Prompt") -> list[Message]:
 def added_query(prompt: "Prompt", format: TemplateFormat) -> str:
     """The slots of the inputs that the source does not mention."""
     slots = {name: SYNTAXES[format].slot(name) for name in prompt.added_inputs}
-    is_alone = len(slots) == 1 and not set(prompt.source_variables) - prompt.fixed_variables
-    return _listed(slots, captions=prompt.is_english and not is_alone)
+    return _listed(slots, _captions_added_inputs(prompt))
+
+
+def _captions_added_inputs(prompt: "Prompt") -> bool:
+    """Whether they need captions, to be told from each other or from the message's own slots."""
+    asked = asked_index(prompt)
+    has_others = asked is not None and bool(regions(prompt, asked).carrying(prompt.partials))
+    return prompt.is_english and (has_others or len(prompt.added_inputs) > 1)
 
 
 def asked_index(prompt: "Prompt") -> int | None:
@@ -190,13 +196,13 @@ def _with_inline_examples(prompt: "Prompt", at: int) -> Message:
 
 def _question(prompt: "Prompt", example: Example) -> _Question:
     """The example's inputs, shown as the real ones will be."""
-    placeholders = [each for each in prompt.source if each.role == "placeholder"]
+    placeholders = list(prompt.placeholders.values())
     if prompt.added_history:
         placeholders.append(Message.placeholder(prompt.added_history))
     given = [each for each in placeholders if isinstance(example.inputs.get(each.variable), list)]
     history = render(chat_template(given, "f-string", {}), example.inputs) if given else []
     apart = prompt.fixed_variables | {each.variable for each in given}
-    texts = {name: as_text(value) for name, value in example.inputs.items() if name not in apart}
+    texts = {name: input_text(value) for name, value in example.inputs.items() if name not in apart}
     if not texts and history:
         return _Question(history[:-1], history[-1].content, "")
     try:
@@ -208,7 +214,7 @@ def _question(prompt: "Prompt", example: Example) -> _Question:
     if not parts or unplaced:
         return _Question(history, _listed(texts, prompt.is_english and len(texts) > 1), "")
     if added:
-        parts.append(_listed(added, prompt.is_english))
+        parts.append(_listed(added, _captions_added_inputs(prompt)))
     return _Question(history, "\n\n".join(parts), cue)
 
 

@@ -69,6 +69,15 @@ class Prompt(Value):
         return self.form in ("text", "app", "PromptTemplate")
 
     @property
+    def is_langchain(self) -> bool:
+        return self.form in ("PromptTemplate", "ChatPromptTemplate")
+
+    @property
+    def placeholders(self) -> dict[str, Message]:
+        """The source's placeholders, by variable."""
+        return {each.variable: each for each in self.source if each.role == "placeholder"}
+
+    @property
     def messages(self) -> list[Message]:
         """The template that is scored and exported: the source, its examples and its inputs."""
         return list(_template(self.model_dump_json()))
