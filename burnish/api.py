@@ -5,13 +5,11 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from burnish.data.load import read_records
+from burnish.data.prompt_file import with_prompt_file
 from burnish.data.starter import starter_task
 from burnish.data.task_file import make_task, read_task_file
-from burnish.data.prompt_file import with_prompt_file
 from burnish.keys import EvaluateKeys, ForkKeys, ResumeKeys, TaskKeys
 from burnish.nodes.prepare import Start, prepare
-from burnish.runtime.context import Context
-from burnish.runtime.factory import RuntimeFactory
 from burnish.report.lines import PlainLines, Watcher
 from burnish.report.page import render_report, render_summary
 from burnish.runs.evaluation import DEFAULT_ROWS, evaluate_prompt, grade_replies
@@ -20,6 +18,8 @@ from burnish.runs.folder import REPORT, Manifest, RunFolder
 from burnish.runs.fork import fork_run
 from burnish.runs.history import History, read_history
 from burnish.runs.run import Run
+from burnish.runtime.context import Context
+from burnish.runtime.factory import RuntimeFactory
 from burnish.state.errors import InputError
 from burnish.state.evaluation import Evaluation
 from burnish.state.plan import Plan
@@ -35,7 +35,16 @@ Reporting = Watcher | bool
 _MAY_BE_OBJECTS = ("model", "optimizer", "judge", "metric")
 _CAPS = ("max_calls", "max_tokens", "max_cost")
 _MERGED = ("settings", "model_options", "optimizer_options")
-_OF_THE_SEARCH = ("prompt", "prompt_file", "template_format", "test_data", "recipe", "settings", "formula", *_CAPS)
+_OF_THE_SEARCH = (
+    "prompt",
+    "prompt_file",
+    "template_format",
+    "test_data",
+    "recipe",
+    "settings",
+    "formula",
+    *_CAPS,
+)
 
 
 class RunResult(Result):
@@ -59,7 +68,9 @@ def init(data: Place, output: Place = "task.yaml", encoding: str | None = None) 
     return path
 
 
-def optimize(task: Place | None = None, *, progress: Reporting = True, **keys: Unpack[TaskKeys]) -> RunResult:
+def optimize(
+    task: Place | None = None, *, progress: Reporting = True, **keys: Unpack[TaskKeys]
+) -> RunResult:
     """Optimize a prompt in a new run folder.
 
     `keys` are those of a task file, and override the file's. The models may also be objects, the
@@ -169,7 +180,9 @@ def _merged(keys: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _prepared(path: Place | None, keys: dict[str, Any], factory: RuntimeFactory) -> tuple[Task, Start]:
+def _prepared(
+    path: Place | None, keys: dict[str, Any], factory: RuntimeFactory
+) -> tuple[Task, Start]:
     keys = with_prompt_file(keys)
     stored, notes = read_task_file(Path(path)) if path else ({}, [])
     for alternatives in ({"data", "examples"}, {"prompt", "prompt_file"}):

@@ -34,7 +34,8 @@ PromptFile = Annotated[
     str | None, _option(TASK, "FILE", "The starting prompt as a file: text, jinja2, JSON and more.")
 ]
 TemplateFormat = Annotated[
-    str | None, _option(TASK, "NAME", "f-string, mustache or jinja2. Default: told from the prompt.")
+    str | None,
+    _option(TASK, "NAME", "f-string, mustache or jinja2. Default: told from the prompt."),
 ]
 Fields = Annotated[
     str | None, _option(TASK, "A,B", "The JSON fields to grade. Default: those of the answers.")

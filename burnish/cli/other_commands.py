@@ -103,7 +103,9 @@ def grade(
 def export(
     context: Context,
     folder: o.Folder,
-    format: Annotated[str, Option(metavar="NAME", help="text, messages, langchain, source, diff or context.")] = "text",
+    format: Annotated[
+        str, Option(metavar="NAME", help="text, messages, langchain, source, diff or context.")
+    ] = "text",
 ) -> None:
     """Print a finished run's prompt, exactly as it was scored."""
     terminal: Terminal = context.obj

@@ -6,10 +6,10 @@ from typing import Any
 from pydantic import ConfigDict, Field, computed_field, create_model
 from pydantic.json_schema import SkipJsonSchema
 
+from burnish.graphs.adapter import NodeAdapter
 from burnish.graphs.compiled import BurnishGraph
 from burnish.graphs.main import assemble
 from burnish.graphs.policy import OperatorPolicy
-from burnish.graphs.adapter import NodeAdapter
 from burnish.runtime.context import Context
 from burnish.runtime.factory import RuntimeFactory
 from burnish.scoring.metrics import METRIC_NAMES

@@ -1,1 +1,1 @@
-"""The graph's nodes, one to a file. Each is a function from the state and a runtime to an update."""
+"""The graph's nodes, one to a file. Each takes the state and a runtime, and gives an update."""

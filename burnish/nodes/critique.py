@@ -80,7 +80,9 @@ def _failed_attempts(state: Search) -> list[str]:
     return [clip(text, 300) for text in texts if text not in kept][-ATTEMPTS_RECALLED:]
 
 
-def _as_feedback(reply: instruction.Diagnosis, parent: Candidate, cases: Sequence[Case]) -> Feedback:
+def _as_feedback(
+    reply: instruction.Diagnosis, parent: Candidate, cases: Sequence[Case]
+) -> Feedback:
     failed = {number: case.row.id for number, case in enumerate(cases, 1) if case.result.score < 1}
     causes = [
         Cause(

@@ -84,7 +84,9 @@ def _with_best_feature(study: FormulaStudy, state: Search, runtime: NodeRuntime)
     if state.recipe.bare_base:
         # A formula grows from its own base, even while the starting prompt is still ahead.
         winner = highest([each.candidate for each in trials], study.current, objective, results)
-    added = next((each.feature for each in trials if each.candidate == winner != study.current), None)
+    added = next(
+        (each.feature for each in trials if each.candidate == winner != study.current), None
+    )
     score = objective.score(results, study.current)
     step = SelectionStep(start=study.selected, score=score, trials=tuple(trials), added=added)
     study = study.but(path=(*study.path, step))

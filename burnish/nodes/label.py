@@ -33,7 +33,9 @@ def _invented(state: Search, runtime: NodeRuntime) -> list[Example]:
     setup, instruction = state.setup, without_inputs(state.baseline.prompt)
     variables, count = list(setup.inputs), INVENTED_ROWS // len(_KINDS_OF_ROW)
     asks = [
-        examples.synthesize(setup.description, instruction, [], [f"Write {kind}."], variables, count)
+        examples.synthesize(
+            setup.description, instruction, [], [f"Write {kind}."], variables, count
+        )
         for kind in _KINDS_OF_ROW
     ]
     pool: dict[str, Example] = {}

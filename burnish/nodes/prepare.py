@@ -48,7 +48,9 @@ def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Sta
     prompts = {ONLY_PROMPT: _starting_prompt(task, dataset)}
     grading = choose_grading(task, context, dataset)
     recipe = recipe_for(task.recipe, grading.metric, task.settings)
-    if is_chain(context.model) and (recipe.scoring == "batch" or recipe.example_choice == "mistakes"):
+    if is_chain(context.model) and (
+        recipe.scoring == "batch" or recipe.example_choice == "mistakes"
+    ):
         raise InputError("A chain takes one input a call. Use the auto or the formula recipe.")
     _check_formula_baselines(task)
 

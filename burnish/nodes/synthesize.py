@@ -36,7 +36,9 @@ def _edit(
     ]
     ask = instruction.edit(runtime.briefing(parent), causes, cases, state.objections)
     reply = runtime.optimizer.ask(ask)
-    changes = [_as_change(each, parent, feedback, runtime) for each in (reply.edits if reply else ())]
+    changes = [
+        _as_change(each, parent, feedback, runtime) for each in (reply.edits if reply else ())
+    ]
     for name in dict.fromkeys(change.prompt for change in changes):
         own = [change for change in changes if change.prompt == name]
         prompts, made = edited(parent, own, runtime.guards)

@@ -117,11 +117,17 @@ def _with_baselines(state: Search, test: TestResults) -> FormulaStudy | None:
             name=name,
             features=tuple(features),
             score=score(rival),
-            p_value=subset_t_test([each.score for each in rival], [each.score for each in selected]),
+            p_value=subset_t_test(
+                [each.score for each in rival], [each.score for each in selected]
+            ),
         )
-        for (name, features), rival in zip(state.setup.formula_baselines.items(), rivals, strict=True)
+        for (name, features), rival in zip(
+            state.setup.formula_baselines.items(), rivals, strict=True
+        )
     ]
-    return state.study and state.study.but(baselines=tuple(baselines), selected_score=score(selected))
+    return state.study and state.study.but(
+        baselines=tuple(baselines), selected_score=score(selected)
+    )
 
 
 def _notes(state: Search, runtime: NodeRuntime, test: TestResults, reused: bool) -> Iterator[str]:

@@ -14,18 +14,17 @@ from langchain_core.runnables.config import ensure_config, var_child_runnable_co
 from langgraph.errors import GraphRecursionError
 from pydantic_core import to_json
 
-from burnish.models.client import without_thinking
+from burnish.langgraph_private import NO_CHECKPOINTER
+from burnish.models.client import Client, without_thinking
 from burnish.models.faults import Fault
+from burnish.models.gateway import Gateway
 from burnish.models.ledger import Ledger
-from burnish.programs.meter import Meter
 from burnish.models.request import Reply, Request
 from burnish.models.throttle import Throttle
+from burnish.programs.meter import Meter
+from burnish.state.candidate import ONLY_PROMPT, Prompts
 from burnish.state.endpoint import Endpoint
 from burnish.state.errors import InputError
-from burnish.langgraph_private import NO_CHECKPOINTER
-from burnish.models.client import Client
-from burnish.models.gateway import Gateway
-from burnish.state.candidate import ONLY_PROMPT, Prompts
 from burnish.state.example import Example
 from burnish.state.prompt import Prompt
 from burnish.state.rollout import Rollout

@@ -39,7 +39,9 @@ class Briefing:
     def _prompt_section(self, name: str, prompt: Prompt) -> tuple[str, str]:
         heading = "The prompt" if len(self.prompts) == 1 else f"The prompt named '{name}'"
         count = len(prompt.examples)
-        aside = f"\nIt also shows {count} solved examples, which are left out here." if count else ""
+        aside = (
+            f"\nIt also shows {count} solved examples, which are left out here." if count else ""
+        )
         return heading, f"<prompt>\n{prompt.editable_text}\n</prompt>{aside}"
 
 
@@ -69,7 +71,8 @@ def describe_case(case: Case) -> str:
 def _describe_step(step: Step) -> str:
     prompts = ", ".join(step.prompts) or "none"
     sent = transcript([each for each in step.messages if each.role != "system"])
-    return f"Step '{step.node}' (prompts: {prompts}) read:\n{sent}\nand wrote:\n{transcript([step.reply])}"
+    reply = transcript([step.reply])
+    return f"Step '{step.node}' (prompts: {prompts}) read:\n{sent}\nand wrote:\n{reply}"
 
 
 def without_inputs(prompt: Prompt) -> str:

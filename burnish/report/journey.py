@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from burnish.selection.objective import Objective
 from burnish.runs.history import History, Step
+from burnish.selection.objective import Objective
 
 
 class Lead(NamedTuple):

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, get_args
 
-from burnish.state.results import RowResult
 from burnish.state.result import Pair
+from burnish.state.results import RowResult
 
 Outcome = Literal["fixed", "broken", "wrong", "right"]
 Confusion = dict[str, dict[str, int]]

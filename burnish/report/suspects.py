@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import prod
 from typing import NamedTuple
 
+from burnish.runs.history import History
 from burnish.scoring.extract import normalize
 from burnish.state.example import Example
-from burnish.state.results import RowResult
 from burnish.state.prompt import Prompt
-from burnish.runs.history import History
+from burnish.state.results import RowResult
 from burnish.state.search import Search
 
 WORST_WITNESS = 0.25
@@ -30,7 +30,9 @@ class Suspect(NamedTuple):
 class _Voter:
     """A prompt with its legal answers, and its record."""
 
-    def __init__(self, prompt: Prompt, marks: Mapping[int, RowResult], classes: Sequence[str]) -> None:
+    def __init__(
+        self, prompt: Prompt, marks: Mapping[int, RowResult], classes: Sequence[str]
+    ) -> None:
         self.marks = {row: mark for row, mark in marks.items() if mark.legal}
         # Prompts that differ only in a persona or an added sentence make the same mistakes.
         self.family = prompt.editable_text, frozenset(each.key for each in prompt.examples)

@@ -6,15 +6,21 @@ from random import Random
 from typing import Any
 
 from burnish.data.load import load_dataset
-from burnish.runtime.factory import Persistence, RuntimeFactory
-from burnish.state.progress import Progress
 from burnish.models.specs import is_chain
 from burnish.nodes.prepare import prepare
-from burnish.scoring.metrics import choose_metric, find_fields, find_labels, load_metric, user_metric
+from burnish.runtime.factory import Persistence, RuntimeFactory
+from burnish.scoring.metrics import (
+    choose_metric,
+    find_fields,
+    find_labels,
+    load_metric,
+    user_metric,
+)
 from burnish.selection.aggregate import aggregate
 from burnish.state.errors import InputError
 from burnish.state.evaluation import Evaluation, GradedRow
 from burnish.state.example import Example, Grade
+from burnish.state.progress import Progress
 from burnish.state.task import Task
 from burnish.state.usage import Usage
 

@@ -93,7 +93,9 @@ def _revised_setup(
         recipe = setup.recipe.with_settings(task.settings)
         if "recipe" in changes:
             recipe = recipe_for(task.recipe, setup.metric, task.settings)
-        sizing = Sizing(recipe, setup.costs, setup.endpoints, setup.cap if setup.own_cap else Limits())
+        sizing = Sizing(
+            recipe, setup.costs, setup.endpoints, setup.cap if setup.own_cap else Limits()
+        )
         setup = setup.but(recipe=recipe, dev_size=sizing.dev_size(setup.pool_size, setup.test_size))
     endpoints = choose_endpoints(task, context, judged=setup.metric == "judge")
     if is_chain(context.model):

@@ -62,8 +62,8 @@ class Run:
     def enter(self, state: Search) -> None:
         """Write a checkpoint from which the graph carries on with this state.
 
-        The state itself says what is left to do. So if the node that wrote it is no longer in
-        the graph, it joins the loop at `review`, which passes on whatever has no review to wait for.
+        The state itself says what is left to do. So if the node that wrote it is no longer in the
+        graph, it joins the loop as any proposal does.
         """
         node = state.node if state.node in self.graph.nodes else "prune"
         self.graph.update_state(THREAD, as_plain_data(dict(state)), as_node=node)

@@ -31,7 +31,7 @@ class Budget:
     baseline_row: Usage
     spent: Usage
     """Distinct requests, replays included, so that a replayed step decides the same."""
-    wasted: Usage = Usage()
+    wasted: Usage
     """Calls that were paid for and never answered."""
 
     @property
@@ -64,7 +64,7 @@ class Budget:
         return self.baseline_row + self.setup.costs.labelling + (finalist or Usage()) * prompts
 
     def _under_cap(self, finalist: Usage | None) -> Limits:
-        """The last call is reserved at its worst, which is a token for each byte and a full reply."""
+        """The last call is reserved at its worst: a token for each byte, and a full reply."""
         model, row = self.setup.endpoints["model"], finalist or self.baseline_row
         worst = model.usage(4 * row.input_tokens, model.output_limit).but(calls=0)
         return self.setup.cap.less(self.spent + self.wasted + worst)

@@ -24,7 +24,7 @@ class Context(Value):
 
     @classmethod
     def of(cls, given: object) -> "Context":
-        """Read a call's context. A subgraph inherits its parent's, which is not meant for Burnish."""
+        """Read a call's context. One that a parent graph passes down is not for Burnish."""
         return given if isinstance(given, Context) else Context()
 
     @property

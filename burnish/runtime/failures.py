@@ -33,7 +33,9 @@ def fresh_failures(runtime: NodeRuntime, candidate: Candidate) -> list[Example]:
 
 def survey(state: Search, runtime: NodeRuntime, candidate: Candidate) -> None:
     """Score more rows, until there are enough failures both to learn from and to score on."""
-    untried = runtime.results.untried(candidate.id, (row.id for row in runtime.open_rows(candidate)))
+    untried = runtime.results.untried(
+        candidate.id, (row.id for row in runtime.open_rows(candidate))
+    )
     affordable = runtime.allowance().scaled(SURVEY_SHARE).times(runtime.row_cost(candidate))
     untried = untried[: max(0, int(min(len(untried), affordable)))]
     for start in range(0, len(untried), BLOCK):
@@ -81,7 +83,7 @@ def _room_for_cases(state: Search) -> float:
 def _half_of_each_kind(
     state: Search, runtime: NodeRuntime, candidate: Candidate, failures: Sequence[Example]
 ) -> list[Example]:
-    """The other half is held back, since an edit is never scored on the rows it was written from."""
+    """The other half is held back to score the edits on."""
     results = runtime.results.of(candidate.id)
     already_seen = frozenset().union(*(each.learned_from for each in state.candidates))
     rows = state.rng("failures").sample(failures, len(failures))

@@ -14,7 +14,9 @@ from burnish.state.recipe import Recipe
 # A shorter input is too likely to turn up by chance, unless it is in quotation marks.
 TELLING_LENGTH = 20
 OPENING_COMPARED = 80
-_REFUSAL = re.compile(r"^\W*(I'm sorry|I am sorry|Sorry,|I can(not|'t)|I'm unable|As an AI)|<string>", re.M)
+_REFUSAL = re.compile(
+    r"^\W*(I'm sorry|I am sorry|Sorry,|I can(not|'t)|I'm unable|As an AI)|<string>", re.M
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,9 @@ class Guards:
         if len(_REFUSAL.findall(wording)) > len(_REFUSAL.findall(self._baseline_wording)):
             return "It is a refusal or a blank form, not an instruction."
         if prompt_tokens(prompts) - prompt_tokens(self.baseline) > self.recipe.max_prompt_tokens:
-            return f"It adds more than {self.recipe.max_prompt_tokens:,} tokens (max_prompt_tokens)."
+            return (
+                f"It adds more than {self.recipe.max_prompt_tokens:,} tokens (max_prompt_tokens)."
+            )
         if self._holds_private_data(wording):
             return "It holds an e-mail address, a card number or another identifier from the rows."
         if copied := self._copied_input(wording):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from burnish.state.example import Example
-from burnish.state.results import RowResult
 from burnish.state.result import ErrorAnalysis
+from burnish.state.results import RowResult
 
 ILLEGAL = "(illegal)"
 

@@ -80,9 +80,7 @@ class Selector(Protocol):
     def entry_cost(self, contest: Contest, results: Results) -> Usage:
         """The least that must be spent to judge all of the contest's challengers."""
 
-    def next_trials(
-        self, contest: Contest, results: Results, affordable: Limits
-    ) -> list[Trial]:
+    def next_trials(self, contest: Contest, results: Results, affordable: Limits) -> list[Trial]:
         """What to score next. Empty once the contest is decided or the money has run out."""
 
     def best(self, contest: Contest, results: Results) -> CandidateId:

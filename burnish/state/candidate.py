@@ -71,7 +71,7 @@ class Candidate(Value):
         return self.status in ("proposed", "approved")
 
     def first_change(self, older: "Candidate") -> str:
-        """The name of the first prompt that differs from an older candidate's, or else the first."""
+        """Name the first prompt that differs from an older candidate's, or else the first."""
         changed = [name for name, prompt in self.prompts.items() if prompt != older.prompts[name]]
         return next(iter(changed or self.prompts))
 

@@ -48,7 +48,6 @@ class Example(Value):
         """Names the row by its inputs, wherever it stands in its file."""
         return sha256(self.key.encode(errors="replace")).hexdigest()[:16]
 
-<<<<<<< HEAD
 
 class Rows(Value):
     pool: tuple[Example, ...]
@@ -56,8 +55,6 @@ class Rows(Value):
     test: tuple[Example, ...]
 
 
-=======
->>>>>>> templates
 def input_text(value: JsonValue) -> str:
     """An input as text: a conversation turn by turn, and any other structure as JSON."""
     if isinstance(value, str):

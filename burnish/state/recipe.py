@@ -56,7 +56,7 @@ class Recipe(Value):
     repeat: bool = False
     """Whether to go round the stages again for as long as one of them gains."""
     effort: PositiveInt | None = None
-    """With no cap given, the search spends about as much as this many rows of the starting prompt."""
+    """With no cap given, a run spends about as much as this many rows of the starting prompt."""
     length_price: NonNegativeFloat = 0.01
     """The gain in score that a race asks for each doubling of a call's cost."""
     max_prompt_tokens: PositiveInt = 4000

@@ -125,7 +125,8 @@ class Result(Value):
                 f"about {self.examples_needed:,} test examples would tell."
             )
         if self.finalist:
-            return f"Keep the starting prompt: the best candidate scored {scores}. {self.reason}".strip()
+            advice = f"Keep the starting prompt: the best candidate scored {scores}."
+            return f"{advice} {self.reason}".strip()
         return (
             f"Keep the starting prompt: no candidate beat it, and it scored {self.score:.0%} "
             f"on {self.test_examples} held-out examples."
