@@ -113,10 +113,11 @@ def test_no_call_is_sent_before_its_reservation_is_stored(serve):
                 if isinstance(op, PutOp) and op.namespace[-1] == "account":
                     time.sleep(0.005)
                     self.writes += 1
-                    self.accounted = op.value["paid"]["calls"] + len(op.value["unsettled"])
+                    shares[op.key] = op.value["paid"]["calls"] + len(op.value["unsettled"])
+                    self.accounted = sum(shares.values())
             return super().batch(ops)
 
-    store, early = SlowStore(), []
+    store, shares, early = SlowStore(), {}, []
     world = serve(World(fault=lambda number, _: early.append(number > store.accounted)))
     rows = world.examples()
 

@@ -148,6 +148,13 @@ def test_a_repository_is_converted_once_and_then_needs_no_hub(hub, tmp_path):
     assert post(serve("toy/converted"), "ab").is_success
 
 
+def test_every_shard_of_a_split_gguf_file_is_fetched(hub, toy_file):
+    toy_file.rename(hub("toy/split") / "toy-00001-of-00002.gguf")
+
+    with pytest.raises(InputError, match="the hub did not serve it"):
+        serve("toy/split/toy-00001-of-00002.gguf")
+
+
 def test_a_gguf_file_in_a_repository_is_served(hub, toy_file):
     toy_file.rename(hub("toy/files") / "toy.gguf")
     assert post(serve("toy/files/toy.gguf"), "ab").is_success

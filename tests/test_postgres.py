@@ -69,6 +69,21 @@ def test_a_killed_run_ends_as_an_unbroken_one(serve):
     assert unbroken.usage.calls < sent <= result.usage.calls <= unbroken.usage.calls + 4
 
 
+def test_two_processes_that_resume_one_thread_share_its_cap(serve):
+    def kill_early(number, _):
+        if number == 10:
+            first.kill()
+
+    # Each process samples its own proposals, so few of their requests are the same.
+    world, config = serve(World(null=True, latency=0.05, fault=kill_early)), thread(uuid4().hex)
+    first = start_elsewhere(config, task_for(world, concurrency=4) | {"max_calls": 200})
+    first.wait()
+    rivals = [start_elsewhere(config, None) for _ in range(2)]
+
+    assert [process.wait() for process in rivals] == [0, 0]
+    assert 100 < len(world.requests) <= 200
+
+
 if __name__ == "__main__":
     with on_postgres() as graph:
         graph.invoke(*json.load(sys.stdin))

@@ -156,12 +156,12 @@ def test_a_reasoning_model_that_rejects_temperature_and_thinks_aloud_works(serve
 
 def test_a_model_that_only_thinks_stops_the_run_early(serve, optimize):
     def endless(_, body):
-        return 200, completion(body, "<think>Hmm", 10, 1024, "length"), {}
+        return 200, completion(body, "<think>Hmm", 10, body["max_completion_tokens"], "length"), {}
 
     world = serve(World(fault=endless))
-    with pytest.raises(burnish.InputError, match="max_tokens"):
-        optimize(world)
-    assert len(world.requests) == 4
+    with pytest.raises(burnish.BurnishError, match="max_tokens"):
+        optimize(world, concurrency=2, max_calls=1000)
+    assert len(world.requests) <= 30
 
 
 def test_a_model_without_structured_output_is_asked_for_json_in_text(serve, optimize):

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field, PositiveInt, field_validator
 
+from burnish.models import local
 from burnish.nodes.context import Context
 from burnish.nodes.prepare import prepare
 from burnish.scoring.metrics import METRIC_NAMES
@@ -35,10 +36,10 @@ class OperatorPolicy(Value):
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
         names = [field.alias or name for name, field in cls.model_fields.items()]
         settings = {name: environment[name] for name in names if environment.get(name)}
-        models = [
-            EMBEDDED_MODEL,
-            *([MODEL_WITH_A_KEY] if environment.get("OPENAI_API_KEY") else []),
-        ]
+        # An image built from langgraph.json has no extras, so it cannot run the embedded model.
+        models = [EMBEDDED_MODEL] if local.is_installed() else []
+        if environment.get("OPENAI_API_KEY") or not models:
+            models.append(MODEL_WITH_A_KEY)
         return cls.parse({"BURNISH_MODELS": ",".join(models)} | settings)
 
     @property

@@ -104,7 +104,7 @@ class Shares:
         return {name: share for name, (_, share) in self._parsed.items() if name != own}
 
     def put_op(self, name: str, share: Share | None) -> PutOp:
-        return PutOp(self._namespace, name, share and share.model_dump(), index=False)
+        return PutOp(self._namespace, name, share.model_dump() if share else None, index=False)
 
     def _read_earlier(self) -> Share:
         """Run formats 1 and 2 kept the whole account in one item, and `recorded` in another."""

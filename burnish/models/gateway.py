@@ -7,6 +7,7 @@ from threading import Event
 from langchain_core.runnables.config import ContextThreadPoolExecutor
 
 from burnish.models.client import Client
+from burnish.models.faults import Fault
 from burnish.models.ledger import CapReachedError, Ledger
 from burnish.models.request import Reply, Request
 from burnish.state.endpoint import Endpoint
@@ -14,11 +15,15 @@ from burnish.state.errors import ProviderError
 from burnish.state.setup import Role
 from burnish.state.usage import Usage, total
 
-MOST_ATTEMPTS = 24
+MOST_ATTEMPTS = 32
+EMPTY_WAITS = (0.1, 0.4)
+"""Seconds before each retry of an empty or unreadable reply."""
+MOST_EMPTY_AT_START = 8
+"""A run stops when this many requests have come to nothing, and none has had a reply."""
 
 
 class Gateway:
-    """Serves one step of the graph."""
+    """Sends the requests of one step of the graph."""
 
     def __init__(
         self,
@@ -35,6 +40,12 @@ class Gateway:
         self._on_call = on_call
         self._replies: dict[str, Reply] = {}
         self._stop = Event()
+        self._empty = 0
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences for the result, from every step of the run so far."""
+        return self.ledger.notes
 
     def send(self, requests: Sequence[Request]) -> list[Reply | None]:
         """Each request's reply, or None where the cap cannot pay for one."""
@@ -42,12 +53,25 @@ class Gateway:
         new = {
             key: each for key, each in zip(keys, requests, strict=True) if key not in self._replies
         }
-        replies = self.ledger.journal.recall(list(new))
+        replies = self._recall(new)
+        self._replies |= replies
         if unsent := {key: request for key, request in new.items() if key not in replies}:
             replies.update(self._call_all(unsent))
         self._replies |= replies
         self.spent += total(replies[key].usage for key in new if key in replies)
         return [self._replies.get(key) for key in keys]
+
+    def _recall(self, requests: Mapping[str, Request]) -> dict[str, Reply]:
+        """The journal's replies, except answers cut off by a limit that can now be raised."""
+        model = self.endpoints.get("model")
+        replies = self.ledger.journal.recall(list(requests))
+        if not (model and model.highest_limit):
+            return replies
+        return {
+            key: reply
+            for key, reply in replies.items()
+            if reply.outcome != "cut off" or requests[key].role != "model"
+        }
 
     def _call_all(self, requests: Mapping[str, Request]) -> Iterator[tuple[str, Reply]]:
         clients = {request.role: self._clients(request.role) for request in requests.values()}
@@ -61,6 +85,8 @@ class Gateway:
             for call in as_completed(calls):
                 if reply := call.result():
                     self._on_call()
+                    if reply.outcome == "empty":
+                        self._require_some_reply(requests[calls[call]], reply)
                     yield calls[call], reply
         except BaseException as error:
             self._stop.set()
@@ -71,26 +97,49 @@ class Gateway:
             raise
         pool.shutdown(wait=False)
 
+    def _require_some_reply(self, request: Request, empty: Reply) -> None:
+        """Stop a run whose model has nothing to say, before its budget goes on retries."""
+        self._empty += 1
+        account = self.ledger.account
+        if self._empty < MOST_EMPTY_AT_START or account.paid.calls > account.wasted.calls:
+            return
+        if all(reply.outcome == "empty" for reply in self._replies.values()):
+            name = self.endpoints[request.role].name
+            raise ProviderError(f"{name} gave no reply that could be used. {empty.text}")
+
     def _call(self, client: Client, request: Request, key: str) -> Reply | None:
-        name = self.endpoints[request.role].name
-        fault = None
-        for _ in range(MOST_ATTEMPTS):
+        faults: list[Fault] = []
+        waits = iter(EMPTY_WAITS)
+        while len(faults) < MOST_ATTEMPTS:
             with client.throttle.slot() as began:
                 if self._stop.is_set():
                     return None
                 try:
                     outcome = client.attempt(request, key, self.ledger)
                 except CapReachedError:
-                    if fault and fault.maybe_billed:
+                    if faults and faults[-1].maybe_billed:
                         break
                     return None
                 if isinstance(outcome, Reply):
                     client.throttle.succeed()
                     return outcome
-                repeated, fault = outcome == fault, outcome
-                if fault.kind == "bad request" and not repeated and client.adapt(fault):
-                    continue
-                if not fault.passes or not client.throttle.back_off(fault, began):
+                faults.append(outcome)
+                if not _can_go_on(client, outcome, began):
                     self._stop.set()
                     break
-        raise ProviderError(f"{name} failed: {fault and fault.message}")
+            wait = next(waits, None) if outcome.kind == "empty" else 0
+            if wait is None or outcome.kind == "unfinished":
+                # This is not journaled, so that a resumed run asks again.
+                usage = total(fault.usage for fault in faults)
+                return Reply(text=outcome.message, outcome="empty", usage=usage)
+            self._stop.wait(wait)
+        raise ProviderError(f"{self.endpoints[request.role].name} failed: {faults[-1].advised}")
+
+
+def _can_go_on(client: Client, fault: Fault, began: float) -> bool:
+    """Adapt to a fault or back off from it, and say whether the run can go on."""
+    if fault.passes:
+        return client.throttle.back_off(fault, began)
+    if fault.kind == "bad request":
+        return client.adapt(fault)
+    return fault.kind in ("empty", "wrong limit", "unfinished")

@@ -33,9 +33,14 @@ _servers: dict[str, tuple[LocalServer, subprocess.Popen[str]]] = {}
 _starting = threading.Lock()
 
 
+def is_installed() -> bool:
+    """Whether the `local` extra is installed."""
+    return all(map(find_spec, _EXTRA))
+
+
 def serve(name: str) -> LocalServer:
     """The one server of this model, which is started on first use and again if it has died."""
-    if not all(map(find_spec, _EXTRA)):
+    if not is_installed():
         raise InputError("local: models need the extra. Install burnish[local].")
     with _starting:
         if name not in _servers or _servers[name][1].poll() is not None:
@@ -59,6 +64,17 @@ def _locate(name: str) -> Path:
 
 
 def _hub_file(repository: str, file: str) -> Path:
+    """Download a GGUF file, or every shard of a split one. llama.cpp is given the first."""
+    shard = re.fullmatch(r"(.+)-\d{5}-of-(\d{5})\.gguf", file)
+    files = [file]
+    if shard:
+        numbers = range(1, int(shard[2]) + 1)
+        files = [f"{shard[1]}-{number:05}-of-{shard[2]}.gguf" for number in numbers]
+    paths = [_download(repository, each) for each in files]
+    return paths[0]
+
+
+def _download(repository: str, file: str) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     cached = try_to_load_from_cache(repository, file)

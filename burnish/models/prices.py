@@ -1,5 +1,7 @@
 """Published prices."""
 
+from datetime import UTC, datetime, timedelta
+
 from burnish.state.usage import Price
 
 # Where LangChain's name for a provider differs from the price list's.
@@ -12,18 +14,30 @@ _PROVIDERS = {
     "mistralai": "mistral",
     "xai": "x-ai",
 }
-_SAMPLE = 1000
 
 
 def published_price(provider: str | None, name: str) -> Price | None:
+    """The highest price of the coming day, since some providers charge by the time of day."""
     if provider == "local":
         return Price(input=0, output=0)
     from genai_prices import Usage, calc_price
 
-    sample = Usage(input_tokens=_SAMPLE, output_tokens=_SAMPLE)
+    provider_id = provider and _PROVIDERS.get(provider, provider)
     try:
-        bill = calc_price(sample, name, provider_id=provider and _PROVIDERS.get(provider, provider))
+        model = calc_price(Usage(input_tokens=1), name, provider_id=provider_id).model
     except LookupError:
         return None
-    scale = 1_000_000 // _SAMPLE
-    return Price(input=float(bill.input_price * scale), output=float(bill.output_price * scale))
+    now = datetime.now(UTC)
+    prices = [model.get_prices(now + timedelta(minutes=30 * step)) for step in range(49)]
+
+    def highest(kind: str) -> float | None:
+        rates = [getattr(price, kind, None) for price in prices]
+        # A tiered rate has a base, which holds up to some hundred thousand tokens.
+        known = [float(getattr(rate, "base", rate)) for rate in rates if rate is not None]
+        return max(known, default=None)
+
+    return Price(
+        input=highest("input_mtok") or 0,
+        output=highest("output_mtok") or 0,
+        cached_input=highest("cache_read_mtok"),
+    )

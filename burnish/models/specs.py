@@ -7,15 +7,11 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import Runnable
 
 from burnish.models.chain import ChainClient, ChainFactory
-from burnish.models.client import (
-    OUTPUT_LIMIT_FIELDS,
-    ChatClient,
-    Client,
-    with_fields,
-    with_output_limit,
-)
-from burnish.models.community import load_community
+from burnish.models.client import ChatClient, Client
+from burnish.models.loading import SPEC_FORMS, load
 from burnish.models.prices import published_price
+from burnish.models.profiles import min_cached_tokens, published_profile
+from burnish.models.providers import OUTPUT_LIMIT_FIELDS, is_from
 from burnish.state.endpoint import Endpoint, ModelOptions
 from burnish.state.errors import InputError
 from burnish.state.setup import Role
@@ -24,14 +20,13 @@ from burnish.state.usage import Price
 Model = str | BaseChatModel | Runnable[Any, Any] | ChainFactory
 
 THINKING_LIMIT = 8192
-TIMEOUT = 180
-LOCAL_TIMEOUT = 1800
-# These spend their output limit on thought before they write a word of the answer.
+HIGHEST_LIMIT = 32_768
+MOST_GROWTH = 16
+LOCAL_HIGHEST_LIMIT = 4096
+LOCAL_CONTEXT = 8192
+ANTHROPIC_FALLBACK_LIMIT = 4096
+# A name is only a first guess. The limit of any other model that thinks is raised by its replies.
 _THINKS = re.compile(r"\bo\d\b|gpt-([5-9]|oss)|gemini-(2\.5|[3-9])|reason|think|\br1\b|qwq|qwen3")
-_SPEC_FORMS = (
-    "Write provider:name, such as openai:gpt-4o-mini, anthropic:claude-haiku-4-5, ollama:llama3.2 "
-    "or local:HuggingFaceTB/SmolLM2-1.7B-Instruct."
-)
 
 
 def is_chain(model: Model | None) -> bool:
@@ -56,87 +51,108 @@ def describe(
     provider, _, model_name = name.partition(":") if ":" in name else ("", "", name)
     supplied = not isinstance(model, str)
     if not model_name:
-        raise InputError(f"'{name}' names no model. {_SPEC_FORMS}")
+        raise InputError(f"'{name}' names no model. {SPEC_FORMS}")
     if options.temperature is None:
         # An object keeps its own, which is recorded because it tells its replies from another's.
         default = 0.7 if role == "optimizer" else 0.0
         options = options.but(
             temperature=getattr(model, "temperature", None if supplied else default)
         )
-    own_limits = [getattr(model, field, None) for field in OUTPUT_LIMIT_FIELDS]
-    limit = options.max_tokens or next((each for each in own_limits if each and each > 0), None)
-    thinks = bool(options.reasoning_effort or _THINKS.search(model_name.lower()))
-    if not limit and thinks:
-        limit = THINKING_LIMIT
+    deployment = _deployment_of(model)
+    listed_under = None if supplied else provider or None
+    profile = _profile_of(model, listed_under, model_name)
+    # A profile says that a model can think. One that takes no temperature does so by default.
+    always_thinks = profile.get("reasoning_output") and profile.get("temperature") is False
+    thinks = bool(options.reasoning_effort or always_thinks or _THINKS.search(model_name.lower()))
+    limit, highest = options.max_tokens or _own_limit(model, profile), None
     if not limit:
-        limit = 320 if provider == "local" else 1024 if role == "model" else 2048
-        limit = max(limit, min(room_needed, THINKING_LIMIT))
-    return Endpoint(
+        limit = _first_limit(role, provider, thinks, room_needed) + _thinking_budget(model)
+        highest = _highest_limit(role, provider, limit, profile)
+        limit = min(limit, highest or limit)
+    endpoint = Endpoint(
         name=name,
         supplied=supplied,
         options=options,
         output_limit=limit,
+        highest_limit=highest,
         thinks=thinks,
-        price=price or published_price(None if supplied else provider or None, model_name),
+        edition=deployment,
+        price=price or published_price(listed_under, _model_id(model) or model_name),
+        context_window=_context_window(model, provider, profile),
     )
+    return endpoint.but(min_cached_tokens=min_cached_tokens(profile) or endpoint.min_cached_tokens)
 
 
 def connect(endpoint: Endpoint, supplied: Model | None, concurrency: int) -> Client:
     if isinstance(supplied, BaseChatModel):
-        return ChatClient(_configured(supplied, endpoint), endpoint, concurrency)
+        if endpoint.edition not in ("", _deployment_of(supplied)):
+            raise InputError(f"This run was given {endpoint.name} for {endpoint.edition}.")
+        return ChatClient(supplied, endpoint, concurrency)
     if isinstance(supplied, Runnable):
         return ChainClient(lambda prompt: prompt | supplied, endpoint, concurrency)
     if callable(supplied):
         return ChainClient(supplied, endpoint, concurrency)
     # The embedded server reuses one prompt's prefix, so its calls go one by one, in order.
     width = 1 if endpoint.name.startswith("local:") else concurrency
-    return ChatClient(_configured(_load(endpoint.name), endpoint), endpoint, width)
+    return ChatClient(load(endpoint.name), endpoint, width)
 
 
-def _configured(model: BaseChatModel, endpoint: Endpoint) -> BaseChatModel:
-    """A copy that is bounded, reports its usage, and leaves retries to the gateway."""
-    options = endpoint.options
-    fields = options.model_dump(exclude_none=True, exclude={"max_tokens", "json_mode", "timeout"})
-    if options.stop:
-        fields |= {name: list(options.stop) for name in ("stop", "stop_sequences")}
-    timeout = options.timeout or (LOCAL_TIMEOUT if endpoint.name.startswith("local:") else TIMEOUT)
-    fields |= {"disable_streaming": True, "max_retries": 0, "default_request_timeout": timeout}
-    if options.json_mode and not hasattr(model, "root_client"):
-        if "format" not in type(model).model_fields:
-            raise InputError(f"{endpoint.name} has no JSON mode. Ask for JSON in the prompt.")
-        fields["format"] = "json"
-    if root := getattr(model, "root_client", None):
-        timeout = options.timeout or getattr(model, "request_timeout", None) or timeout
-        root = root.with_options(max_retries=0, timeout=timeout)
-        fields |= {"root_client": root, "client": root.chat.completions}
-    return with_output_limit(
-        with_fields(model, fields | {"timeout": timeout}), endpoint.output_limit
-    )
+def _model_id(model: Model) -> str:
+    return getattr(model, "model_id", None) or "" if isinstance(model, BaseChatModel) else ""
 
 
-def _load(spec: str) -> BaseChatModel:
-    from langchain.chat_models import init_chat_model
-
-    provider, _, name = spec.partition(":")
-    try:
-        if provider == "local":
-            from burnish.models.local import serve
-
-            server = serve(name)
-            return init_chat_model("openai:local", base_url=server.url, api_key=server.key)
-        if provider == "community":
-            return load_community(*name.split(":", 1))
-        return init_chat_model(spec)
-    except InputError:
-        raise
-    except Exception as error:
-        raise InputError(_explain(spec, str(error))) from None
+def _deployment_of(model: Model) -> str:
+    """What identifies an Azure or Bedrock object's model, which its name leaves out."""
+    if not isinstance(model, BaseChatModel):
+        return ""
+    return getattr(model, "deployment_name", None) or _model_id(model)
 
 
-def _explain(spec: str, cause: str) -> str:
-    if re.search("infer model provider|Unsupported (model_)?provider", cause):
-        return f"'{spec}' has no provider that LangChain knows. {_SPEC_FORMS}"
-    if key := re.search(r"[A-Z][A-Z_]+_API_KEY", cause):
-        return f"{spec} needs a key. Set {key[0]} in your environment."
-    # Validation errors go on to quote their input, which can hold a key.
-    return f"Cannot set up {spec}: {' '.join(cause.split(' [type=')[0].split())[:300]}"
+def _profile_of(model: Model, provider: str | None, name: str) -> dict[str, Any]:
+    if isinstance(model, str):
+        return published_profile(provider, name)
+    return dict(model.profile or {}) if isinstance(model, BaseChatModel) else {}
+
+
+def _context_window(model: Model, provider: str, profile: dict[str, Any]) -> int | None:
+    if provider == "local":
+        return LOCAL_CONTEXT
+    return getattr(model, "num_ctx", None) or profile.get("max_input_tokens")
+
+
+def _own_limit(model: Model, profile: dict[str, Any]) -> int | None:
+    """The output limit that the user gave an object."""
+    limits = [getattr(model, field, None) for field in OUTPUT_LIMIT_FIELDS]
+    limit = next((each for each in limits if each and each > 0), None)
+    if isinstance(model, BaseChatModel) and is_from(model, "langchain_anthropic"):
+        # Where it is given none, this class fills in the most that the model can write.
+        filled_in = profile.get("max_output_tokens", ANTHROPIC_FALLBACK_LIMIT)
+        return None if limit == filled_in else limit
+    return limit
+
+
+def _first_limit(role: Role, provider: str, thinks: bool, room_needed: int) -> int:
+    if thinks:
+        return THINKING_LIMIT
+    if provider == "local":
+        usual = 320
+    elif role == "model":
+        usual = 1024
+    else:
+        usual = 2048
+    return max(usual, min(room_needed, THINKING_LIMIT))
+
+
+def _thinking_budget(model: Model) -> int:
+    """Anthropic counts a thinking budget within the output limit, and rejects a lower limit."""
+    extra = getattr(model, "additional_model_request_fields", None) or {}
+    thinking = getattr(model, "thinking", None) or extra.get("thinking") or {}
+    return int(thinking.get("budget_tokens", 0)) if isinstance(thinking, dict) else 0
+
+
+def _highest_limit(role: Role, provider: str, limit: int, profile: dict[str, Any]) -> int | None:
+    if provider == "local":
+        # Long replies take minutes on a CPU, which is worth it only where a score depends on it.
+        return max(limit, LOCAL_HIGHEST_LIMIT) if role == "model" else None
+    highest = max(limit, min(MOST_GROWTH * limit, HIGHEST_LIMIT))
+    return min(highest, int(profile.get("max_output_tokens") or highest))

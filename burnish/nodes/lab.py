@@ -70,7 +70,7 @@ class Lab:
         answered = {
             at: (reply.text, runs[at][1])
             for at, reply in enumerate(replies)
-            if reply and reply.outcome != "refused"
+            if reply and reply.outcome not in ("refused", "empty")
         }
         graded = dict(zip(answered, self.grade(list(answered.values())), strict=True))
         trials: list[Trial | None] = []
@@ -78,7 +78,7 @@ class Lab:
             if reply and reply.outcome == "refused":
                 refusal = Mark(score=0, answer="", legal=False, reason=reply.text, refused=True)
                 trials.append(Trial(refusal, reply.usage, Usage()))
-            elif reply and (trial := graded[at]):
+            elif reply and (trial := graded.get(at)):
                 mark = trial.mark.but(cut_off=reply.outcome == "cut off")
                 trials.append(Trial(mark, reply.usage, trial.judging))
             else:
@@ -145,7 +145,7 @@ def _request(ask: Ask[Reply], role: Role, sample: str, questions: int, again: bo
 
 def _cause(reply: RawReply) -> str:
     causes = {"complete": "not the JSON asked for", "cut off": "cut off at max_tokens"}
-    return causes.get(reply.outcome, "refused")
+    return causes.get(reply.outcome, reply.outcome)
 
 
 def _mark(grade: Grade, reply: str, example: Example) -> Mark:
