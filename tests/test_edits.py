@@ -83,7 +83,8 @@ def test_an_edit_that_cannot_be_made(source, find, replace, error, reason):
         ("Use:\n```\nJSON\n```\n{x}", "Use:\n```\nJSON\n```\nR\n{x}"),
         ("Go on. Text: {x}", "Go on. \nR\nText: {x}"),
         ("Sort this text:\n{x}", "R\n\nSort this text:\n{x}"),
-        ("{x}\n\nSort it.\nAnswer:", "{x}\n\nSort it.\nR\nAnswer:"),
+        ("{x}\n\nSort it.\nAnswer:", "R\n\n{x}\n\nSort it.\nAnswer:"),
+        ("{x}\n" + "Sort it. " * 40, "{x}\n" + ("Sort it. " * 40).strip() + "\nR "),
         ("Go.\n{% if vip %}\nA\n{{ x }}{% endif %}", "Go.\nR\n{% if vip %}\nA\n{{ x }}{% endif %}"),
     ],
 )

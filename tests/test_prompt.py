@@ -125,7 +125,7 @@ def test_any_template_renders_as_in_langchain(template, rows, text, layout):
         scored = to_langchain_messages(final.render(example.inputs))
         assert final.to_langchain().invoke(row).to_messages() == scored
         assert final.to_source().invoke(row).to_messages() == scored
-        everything = "\n".join(contents(scored))
+        everything = "\n".join(contents(scored)).replace("\r\n", "\n")
         assert everything.count("NEW RULE.") == 1
         assert examples[0].answer in everything
     assert type(final.to_source()) is type(template)
@@ -154,6 +154,11 @@ def test_examples_are_asked_as_the_real_input_will_be():
             "Read this.\n<t>\n{ticket}\n</t>\nWhich queue?",
             "Read this.\n\nExamples:\n\n<t>\nRefund me\n</t>\nWhich queue?\nAnswer: billing\n\n"
             "<t>\n{ticket}\n</t>\nWhich queue?",
+        ),
+        (
+            "Name the queue that should handle the following ticket: {ticket}",
+            "Examples:\n\nRefund me\nAnswer: billing\n\n"
+            "Name the queue that should handle the following ticket: {ticket}",
         ),
         (
             "Welche Abteilung ist zuständig?\n\n{ticket}",

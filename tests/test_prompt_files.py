@@ -97,6 +97,16 @@ def test_an_export_opens_as_the_same_prompt(prompt, format):
     assert sent(opened("exported", export(final, format))) == sent(final)
 
 
+def test_a_system_prompt_with_variables_is_still_sent_its_message():
+    policies = "Follow the policy. " * 20
+    Path("system.md").write_text("Today is {day}.\n" + policies)
+    rows = [{"day": "Monday", "message": "Hi", "label": "a"}]
+    prompt = load(prompt_file="system.md", examples=rows)
+    contents = [message.content for message in prompt.render(rows[0])]
+    assert contents == ["Today is Monday.\n" + policies, "Hi"]
+    assert load(prompt_file="system.md", examples=rows, inputs="day").variables == ["day"]
+
+
 def test_an_export_leaves_a_callable_partial_open():
     template = PromptTemplate.from_template("{day} {tone} {ticket}")
     prompt = load(prompt=template.partial(day=lambda: "Monday", tone="calm"))

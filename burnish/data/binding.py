@@ -3,19 +3,18 @@
 import re
 from dataclasses import dataclass
 
-from burnish.data.cells import parsed
-from burnish.data.names import fold, suggests_answer, variable_for
-from burnish.data.roles import NO_ANSWER, infer_answer, infer_input
+from burnish.data.names import fold, suggests_input, variable_for
+from burnish.data.roles import NO_ANSWER, free_columns, infer_answer, infer_input
 from burnish.data.starting_prompt import has_prompt, starting_prompt
 from burnish.data.structure import needs_structure, tags_of
-from burnish.data.table import SAMPLE_ROWS, Table
+from burnish.data.table import Table
+from burnish.data.variables import Sources, Variables, declared_inputs, identifier, no_such_column
 from burnish.state.errors import InputError
+from burnish.state.layout import regions
 from burnish.state.prompt import Prompt
+from burnish.state.regions import MAX_CLOSING_TEXT
 from burnish.state.task import Task
 from burnish.state.template import Message
-
-Sources = dict[str, tuple[str, ...]]
-"""The column behind each variable or, for a list of options, its several columns."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Binding:
 def bind(
     task: Task, table: Table, *, supplied_variables: bool, allow_jinja2: bool = True
 ) -> Binding:
-    known = _Variables(task, table)
+    known = Variables(task, table)
     prompt = starting_prompt(
         task, known.variable_for, known.is_input, table.system_prompt, allow_jinja2=allow_jinja2
     )
@@ -43,7 +42,7 @@ def bind(
         unbound += [name for name in prompt.added_inputs if name not in inputs]
     # A lone variable may have any name when the file has no names of its own.
     if unbound and (inputs or len(unbound) > 1 or (table.named and unbound != [conversation])):
-        raise _no_such_column(table, unbound[0], prompt)
+        raise no_such_column(table, unbound[0], prompt)
 
     reasoning = _reasoning(task, table)
     taken = {reasoning, *(column for each in (inputs | history).values() for column in each)}
@@ -53,6 +52,8 @@ def bind(
         name = variable_for(column) if table.named else "input"
         name = unbound[0] if unbound else conversation or name
         inputs = {name: (*history.pop(name, ()), column)}
+    elif not task.inputs:
+        inputs |= _user_turn(prompt, table, taken | {answer})
     _refuse_leaks(prompt, inputs, answer)
     prompt = _with_inputs(task, prompt, list(inputs), list(history))
     return Binding(prompt, history | inputs, answer, reasoning)
@@ -61,8 +62,8 @@ def bind(
 def bind_without_data(
     task: Task, *, supplied_variables: bool, allow_jinja2: bool = True
 ) -> Binding:
-    declared = list(_declared(task))
-    prompt = starting_prompt(task, _identifier, declared.__contains__, allow_jinja2=allow_jinja2)
+    declared = list(declared_inputs(task))
+    prompt = starting_prompt(task, identifier, declared.__contains__, allow_jinja2=allow_jinja2)
     needed = [*_unbound(prompt, {}), *prompt.added_inputs, *declared]
     names = declared if supplied_variables and declared else needed
     inputs: Sources = {name: (name,) for name in names or ["input"]}
@@ -99,6 +100,22 @@ def _history(prompt: Prompt, table: Table, bound: Sources) -> Sources:
     return {next(iter(free), variable_for(table.history)): history}
 
 
+def _user_turn(prompt: Prompt, table: Table, taken: set[str | None]) -> Sources:
+    """The input of a file that reads as a system prompt, whose variables only set the scene."""
+    if not (prompt.file and prompt.form == "text") or prompt.added_inputs:
+        return {}
+    text = regions(prompt, 0)
+    if not text.blocks or len(text.source) - text.blocks[-1].end <= MAX_CLOSING_TEXT:
+        return {}
+    spare = [name for name in free_columns(table, taken) if suggests_input(name)]
+    if len(spare) > 1:
+        raise InputError(
+            f"Which column of {table.source} is the user's turn: {', '.join(spare)}? "
+            "Name the inputs with --inputs."
+        )
+    return {variable_for(name): (name,) for name in spare}
+
+
 def _with_inputs(task: Task, prompt: Prompt, inputs: list[str], history: list[str]) -> Prompt:
     """The prompt with a place for every input, and with a user's turn."""
     named = prompt.source_names
@@ -125,93 +142,6 @@ def _last_slot_as_user(prompt: Prompt) -> tuple[Message, ...]:
     source = prompt.source
     at = max(at for at, each in enumerate(source) if prompt.syntax(each).tags(each.content))
     return (*source[:at], source[at].but(role="user"), *source[at + 1 :])
-
-
-class _Variables:
-    """The task's declared inputs, and the columns that its prompt turns out to name."""
-
-    def __init__(self, task: Task, table: Table) -> None:
-        self._task = task
-        self._table = table
-        self._declared = {
-            variable: tuple(map(table.require, columns))
-            for variable, columns in _declared(task, table).items()
-        }
-
-    def variable_for(self, field: str) -> str | None:
-        if not (found := self._lookup(field)):
-            head, *steps = field.split(".")
-            if steps and all(map(str.isidentifier, steps)) and self._table.find(head):
-                raise _no_such_column(self._table, field)
-            return _identifier(field)
-        return _identifier(field) or found[0]
-
-    def is_input(self, field: str) -> bool:
-        is_answer = suggests_answer(field) or fold(field) == fold(self._task.answer or "")
-        return not is_answer and self._lookup(field) is not None
-
-    def inputs(self, prompt: Prompt) -> Sources:
-        """In the prompt's order, and then those that it does not mention."""
-        slots = [slot for message in prompt.source for slot in message.slots]
-        fields = {variable: typed.lstrip("\\")[1:-1] for typed, variable in slots}
-        placed: Sources = {}
-        for name in [*prompt.source_variables, *prompt.added_inputs]:
-            found = self._lookup(fields.get(name, name)) or self._lookup(name)
-            if found and (name not in prompt.partials or name in self._declared):
-                placed[name] = found[1]
-        # A name inside a mustache section is a column unless the section's items have it.
-        inner = {*placed, *prompt.partials, *self._nested_keys(placed)}
-        for name in prompt.source_names:
-            if name not in inner and self.is_input(name) and (found := self._lookup(name)):
-                placed[name] = found[1]
-        others = self._declared.items()
-        return placed | {name: cols for name, cols in others if cols not in placed.values()}
-
-    def _nested_keys(self, inputs: Sources) -> set[str]:
-        columns = [self._table.cells(column) for each in inputs.values() for column in each]
-        cells = [parsed(cell) for column in columns for cell in column[:SAMPLE_ROWS]]
-        items = [item for cell in cells for item in (cell if isinstance(cell, list) else [cell])]
-        return {key for item in items if isinstance(item, dict) for key in item}
-
-    def _lookup(self, field: str) -> tuple[str, tuple[str, ...]] | None:
-        if field in self._declared:
-            return field, self._declared[field]
-        column = self._table.find(field)
-        for variable, columns in self._declared.items():
-            if fold(variable) == fold(field) or columns == (column,):
-                return variable, columns
-        return (variable_for(column), (column,)) if column else None
-
-
-def _identifier(field: str) -> str | None:
-    return field if field.isidentifier() else None
-
-
-def _no_such_column(table: Table, field: str, prompt: Prompt | None = None) -> InputError:
-    problem = f"The prompt has {{{field}}}, but {table.source} has no such column."
-    if prompt and field in prompt.placeholders:
-        problem = f"No column of {table.source} fills the prompt's placeholder '{field}'."
-    elif prompt and prompt.template_format != "f-string":
-        problem = f"The prompt has the variable '{field}', but {table.source} has no such column."
-    else:
-        return InputError(f"{problem} {table.hint(field)} To keep the braces as text, double them.")
-    return InputError(f"{problem} {table.hint(field)}")
-
-
-def _declared(task: Task, table: Table | None = None) -> Sources:
-    if isinstance(task.inputs, dict):
-        pairs = [
-            (variable_for(name), (columns,) if isinstance(columns, str) else tuple(columns))
-            for name, columns in task.inputs.items()
-        ]
-    else:
-        columns = dict.fromkeys(
-            table.require(name) if table else name for name in task.inputs or ()
-        )
-        pairs = [(variable_for(column), (column,)) for column in columns]
-    if len(dict(pairs)) < len(pairs) or not all(columns for _, columns in pairs):
-        raise InputError("'inputs': give each variable a name of its own, and a column.")
-    return dict(pairs)
 
 
 def _reasoning(task: Task, table: Table) -> str | None:

@@ -40,6 +40,8 @@ def notes_on_prompt(task: Task, prompt: Prompt) -> Iterator[str]:
         yield f"The prompt is read as {prompt.template_format}. 'template_format' changes that."
     if prompt.file and prompt.file.gaps[0].lstrip("\ufeff").startswith("---"):
         yield f"The front matter of {Path(prompt.file.path).name} is kept, and is not sent."
+    if prompt.file and prompt.added_inputs and not task.inputs:
+        yield f"The prompt has no variable for '{prompt.added_inputs[0]}', which is sent after it."
     if prompt.template_format == "f-string":
         for name in prompt.variables:
             if any(f"{{{{{name}}}}}" in message.content for message in prompt.source):

@@ -8,6 +8,7 @@ from burnish.state.syntax import Syntax
 
 MAX_CLOSING_TEXT = 300
 """Longer text after the inputs is an instruction, not a closing question."""
+_MAX_CAPTION = 48
 _MAX_LEAD_IN = 120
 _MAX_ENCLOSED_TEXT = 200
 _COLONS = (":", "\uff1a")
@@ -70,18 +71,16 @@ class Regions:
         cue = self.closing_cue()
         if not inputs:
             return cue
-        start = self.before(inputs[-1])
-        following = len(self.source[inputs[-1].end : cue].strip())
-        if following > min(MAX_CLOSING_TEXT, len(self.source[: inputs[-1].start].strip())):
-            return cue
-        return start
+        following = self.source[inputs[-1].end : cue].strip()
+        return cue if len(following) > MAX_CLOSING_TEXT else self.before(inputs[-1])
 
     def before(self, inputs: Span) -> int:
         """The last place before these inputs that parts nothing from them."""
         start = self._outside(inputs.start)
-        line = self._line_before(start)
-        if self._is_free(line) and self._text(line).endswith(_COLONS):
-            return self._outside(self._sentence_start(line.end - 1))
+        end = len(self.source[:start].rstrip())
+        lead_in = Span(self._sentence_start(end), end)
+        if self._is_free(lead_in) and self._text(lead_in).endswith(_COLONS):
+            return self._outside(lead_in.start)
         return start
 
     def _blocks(self) -> list[Span]:
@@ -119,7 +118,9 @@ class Regions:
 
     def _with_surroundings(self, block: Span) -> Span:
         start, end = self._sentence(block)
-        if block.start - start > _MAX_LEAD_IN:
+        lead_in = self.source[start : block.start].rstrip()
+        is_instruction = not start and len(lead_in) > _MAX_CAPTION and lead_in.endswith(_COLONS)
+        if is_instruction or len(lead_in) > _MAX_LEAD_IN:
             start = self._whole(Span(self.source.rfind(" ", 0, block.start) + 1, end)).start
         for outer in self._enclosures:
             encloses = outer.start <= block.start and block.end <= outer.end
@@ -138,7 +139,7 @@ class Regions:
             return False
         is_first = not self.source[: line.start].strip()
         if text.endswith(_COLONS) and not is_first:
-            return len(text) <= _MAX_LEAD_IN // 2 and not _SENTENCE_END.search(text)
+            return len(text) <= _MAX_CAPTION and not _SENTENCE_END.search(text)
         return bool(CAPTION.fullmatch(text)) and (
             text[-1] in (*_COLONS, ">") or not text[0].isalpha()
         )
