@@ -58,7 +58,8 @@ def test_every_shape_is_taken_apart(shape, column):
     read = table([{column: SHAPES[shape]}])
     parts = [read.columns[name] for name in ("history", "input", "answer")]
     assert parts == [[PLAIN[:2]], ["Refund"], ["billing"]]
-    assert read.history == "history"
+    path = f"{column}.messages" if shape == "nested" else column
+    assert (read.history, read.conversation) == ("history", path)
     assert as_turns(read.columns[column][0], "") == PLAIN[:3]
 
 
@@ -121,6 +122,19 @@ def test_the_answer_is_the_closing_turn_and_never_an_input(row, keys):
 def test_a_closing_turn_stays_only_where_it_is_not_the_answer():
     rows = [{"chat": PLAIN, "label": label} for label in ("polite", "Billing")]
     assert table(rows, answer="label").columns["chat"] == [PLAIN, PLAIN[:3]]
+
+
+def test_logged_replies_that_mostly_give_the_answer_are_all_left_out():
+    replies = ["It is billing.", "So: billing", "It is shipping."]
+    rows = [{"chat": turns("Refund", reply), "label": "billing"} for reply in replies]
+    assert table(rows, answer="label").columns["chat"] == [PLAIN[2:3]] * 3
+
+
+@pytest.mark.parametrize("column", ["messages", "history"])
+def test_turns_that_repeat_the_other_columns_are_not_sent_before_them(column):
+    row = {"prompt": "Refund", "completion": "billing", column: turns("Refund", "It is billing.")}
+    read = table([row], inputs="prompt", answer="completion")
+    assert (read.history, read.columns["history"]) == (None, [[]])
 
 
 @pytest.mark.parametrize("column", ["chat_history", "turns"])

@@ -6,6 +6,7 @@ import json
 import subprocess
 import sys
 from datetime import date, datetime, time, timedelta
+from unicodedata import normalize
 
 import openpyxl
 import pandas
@@ -61,6 +62,9 @@ SAME_TICKETS = {
     "single quotes.csv": delimited(delimiter=";", quotechar="'"),
     "all in single quotes.csv": delimited(quotechar="'", quoting=csv.QUOTE_ALL),
     "total.csv": delimited() + "Total,6\n",
+    "no-break spaces.csv": delimited().replace(" ", "\N{NO-BREAK SPACE}"),
+    "padded.csv": delimited([("ticket", "queue"), *((a, f"{b}\0") for a, b in TICKETS)]),
+    "decomposed accents.csv": normalize("NFD", delimited()),
     "declared.csv": "sep=;\n" + delimited(delimiter=";"),
     "title.csv": "Tickets for May\n\n" + delimited(),
     "padded title.csv": "Tickets;\n;\n" + delimited(delimiter=";") + ";\n;\n",
@@ -227,7 +231,7 @@ def test_one_of_several_tables_has_to_be_named(load, tmp_path):
         (2.5, "0", "3"),
         (0, "0.0#", "0.0"),
         (1234.5, "#,##0.00", "1,234.50"),
-        (-1234.5, '"$"#,##0.00_);("$"#,##0.00)', "($1,234.50)"),
+        (-1234.5, '"$"#,##0.00_);("$"#,##0.00)', "-$1,234.50"),
         (-3, "0.0;[Red]0.0", "-3.0"),
         (12.5, "#,##0.00\\ [$€-407]", "12.50 €"),
         (5550143, "000\\-0000", "555-0143"),

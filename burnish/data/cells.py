@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import isnan
 from string import ascii_uppercase
 from typing import Any
+from unicodedata import normalize
 
 from pydantic_core import from_json
 
@@ -58,8 +59,12 @@ def valid_unicode(value: Any) -> Any:
 
 def as_text(cell: object) -> str:
     if isinstance(cell, str):
+        cell = normalize("NFC", cell)
+        # Web pages swap every space for a no-break one, and fixed-width exports pad with NULs.
+        if " " not in cell:
+            cell = cell.replace("\N{NO-BREAK SPACE}", " ")
         if "\n" not in cell:
-            return cell.strip()
+            return cell.rstrip("\0").strip()
         # The indentation of a first line matters when more lines follow, as in code.
         return cell.replace("\r\n", "\n").rstrip().lstrip("\n")
     if cell is None or (isinstance(cell, float) and isnan(cell)):

@@ -23,8 +23,9 @@ _ANSWER_REACH = 200
 
 _STOPS = ".,;:!?。、"
 _QUOTES = "\"“”„«»¿¡'\N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}"
-# Only at the end of a word, so that 1.5, a.b and the dots of a grid keep their meaning.
-_PUNCTUATION = re.compile(rf"[{_QUOTES}]|[{_STOPS}](?<!\s.)[{_STOPS}{_QUOTES}]*(?!\S)")
+_MARKS = _STOPS + _QUOTES
+# Stops go only at the end of a word, so that 1.5, a.b and the dots of a grid keep their meaning.
+_PUNCTUATION = re.compile(rf"[{_MARKS}](?:(?<=[{_QUOTES}])|(?<!\s.)[{_MARKS}]*(?!\S))")
 _OPENING = re.compile(
     r"(?:(?:re|fwd?|aw|wg|sv|tr|rv|回复|转发) ?(?:\[\d+\])?: ?|rt @\w+:? |>+ "
     r"|\[(?:ext|external|fwd)\] ?|(?:hi|hello|hey)(?: there| team| all)?[,!.]* |please,? )+"
@@ -97,7 +98,7 @@ def _loose_key(inputs: Iterable[Any]) -> str:
 
 
 def _bare(text: str) -> str:
-    if not _LETTER.search(text):
+    if not (text[:1].isalpha() or _LETTER.search(text)):
         return text
     opening = _OPENING.match(text)
     bare = _without_punctuation(text[opening.end() :] if opening else text)
@@ -140,13 +141,13 @@ def _trimmed(text: str, openings: Collection[str] | None) -> Iterator[str]:
             return
 
 
-def _whole(text: str) -> str:
+def whole_words(text: str) -> str:
     """A pattern for the text as whole words, in the scripts that put spaces between them."""
     return rf"(?<![a-z0-9]){re.escape(text)}(?![a-z0-9])"
 
 
 def _find(key: str, words: str) -> re.Match[str] | None:
-    return re.search(_whole(key), words) if key in words else None
+    return re.search(whole_words(key), words) if key in words else None
 
 
 def _has_answer(row: Example, words: str) -> bool:
@@ -155,7 +156,7 @@ def _has_answer(row: Example, words: str) -> bool:
 
 def _is_paired(short_input: str, answers: Sequence[str], lines: str) -> bool:
     """Whether the input stands apart, with its answer next, as in `big -> large`."""
-    key = _whole(input_key([short_input]).rstrip(_STOPS))
+    key = whole_words(input_key([short_input]).rstrip(_STOPS))
     apart = rf"(?:^|[{_QUOTES}:;,|>*=-] ?){key}(?:[.!?]*(?:[{_QUOTES}]|\s*[\n:=|→>-]))"
-    patterns = (rf"{apart}\s*.{{0,30}}?{_whole(input_key([answer]))}" for answer in answers)
+    patterns = (rf"{apart}\s*.{{0,30}}?{whole_words(input_key([answer]))}" for answer in answers)
     return any(re.search(pattern, lines, re.MULTILINE) for pattern in patterns)
