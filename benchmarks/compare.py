@@ -1,85 +1,100 @@
 """Run Burnish and its peers on the same rows and model. Run it again to resume.
 
-Methods: seed, few-shot, mipro, gepa, dspy-gepa, and Burnish's recipes auto, paper and formula.
-Options follow a method after commas: `rows=5` for any, `shots=16` and `question_last=true` for
-few-shot, `metric_calls=300` for gepa, and for a recipe `max_tokens`, `max_calls` or any setting:
-`auto,skip=format+refine`.
+Methods: start, random, mipro, gepa and burnish. Options follow a method after commas:
+  random,examples=32
+  gepa,metric_calls=400
+  burnish,recipe=paper     or max_tokens, max_calls, optimizer, reply_tokens, or a recipe setting
 """
 
+import json
+import os
 import sys
+import time
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from statistics import fmean
+from tempfile import mkdtemp
 
-from openai import OpenAIError
-
-from benchmarks import record, simulated
+from benchmarks import record
+from benchmarks.datasets import GROUPS, TASKS
+from benchmarks.endpoint import Client, Server
 from benchmarks.methods import Method
-from benchmarks.problem import GROUPS, Problem
-from benchmarks.real import Bench
-from benchmarks.record import RESULTS, SIMULATED, Record
-from burnish.state.errors import BurnishError
+from benchmarks.record import RESULTS, Record
+from benchmarks.task import Task, read_label
+from benchmarks.trial import Trial
 
-METHODS = ["seed", "few-shot", "mipro", "gepa", "paper", "auto"]
+
+def measure(task: Task, method: Method, seed: int, server: Server, runs: Path) -> Record:
+    """Search on the training rows, then grade the result on rows that the method never saw."""
+    runs.mkdir(parents=True, exist_ok=True)
+    folder = Path(mkdtemp(prefix=f"{task.name}.{method.label}.{seed}.".replace("/", "-"), dir=runs))
+    started = time.monotonic()
+    with redirect_stdout(sys.stderr):
+        tuned = method.run(Trial(replace(task, test=()), server, seed, folder, method.options))
+    seconds = time.monotonic() - started
+
+    client = Client(server)
+    requests = [tuned.render(row) for row in task.test]
+    replies = client.answer_all(requests, **{"max_tokens": task.reply_tokens} | tuned.request)
+    transcript = {"first_request": requests[0], "replies": [reply.text for reply in replies]}
+    (folder / "test.json").write_text(json.dumps(transcript, indent=1), encoding="utf-8")
+
+    labels = [read_label(reply.text, task.labels) for reply in replies]
+    right = [label == row.label for label, row in zip(labels, task.test, strict=True)]
+    illegal = [not label or reply.cut_off for label, reply in zip(labels, replies, strict=True)]
+    return Record(
+        task=task.name,
+        method=method.label,
+        seed=seed,
+        accuracy=fmean(right),
+        calls=tuned.calls,
+        tokens=tuned.tokens,
+        seconds=round(seconds, 1),
+        verdict=tuned.verdict,
+        illegal=fmean(illegal),
+        prompt_tokens=client.input_tokens // client.calls,
+        scores="".join("1" if each else "0" for each in right),
+    )
 
 
 def parse(arguments: Sequence[str] | None) -> Namespace:
     parser = ArgumentParser(description=__doc__, formatter_class=RawDescriptionHelpFormatter)
-    model = parser.add_mutually_exclusive_group(required=True)
-    model.add_argument("--model", metavar="SPEC", help="the model for both roles, as provider:name")
-    model.add_argument("--simulated", action="store_true", help="use the simulated endpoint")
     add = parser.add_argument
-    add("--server", metavar="URL", help="an OpenAI-style server of your own that serves --model")
-    add("--tasks", nargs="+", default=["reporting"], help="names, task files, tuning or reporting")
-    add("--methods", nargs="+", help=f"default: {' '.join(METHODS)}; dspy-gepa too if simulated")
+    add("--data", type=Path, required=True, help="the folder of data sets")
+    add("--server", required=True, metavar="URL", help="an OpenAI-compatible server")
+    add("--tasks", nargs="+", required=True, choices=[*GROUPS, *TASKS])
+    add("--methods", nargs="+", required=True)
+    add("--target", default="target", help="the server's name for the model that answers")
+    add("--optimizer", default="relay", help="its name for the model that writes prompts")
     add("--seeds", nargs="+", type=int, default=[0])
+    add("--concurrency", type=int, default=24)
     add("--again", action="store_true", help="repeat runs that have finished")
-    add("--concurrency", type=int, help="default: each method's own, or 1 for a local model")
-    add("--reply-tokens", type=int, help="limit on a target reply; 24 for a local model")
-    add("--optimizer-tokens", type=int, help="limit on an optimizer reply; 300 for a local model")
-    add("--latency", type=float, default=0.1, help="seconds for a simulated target call")
-    add("--results", type=Path, default=RESULTS, help="the folder for figures")
-    add("--cache", type=Path, default=RESULTS.with_name(".cache"), help="for rows and replies")
-    return parser.parse_args(arguments)
-
-
-def on_simulator(given: Namespace, methods: list[Method], done: list[Record]) -> Iterator[Record]:
-    finished = {each.key: each for each in done if not given.again}
-    for method, seed in product(methods, given.seeds):
-        for draw in method.draws:
-            yield finished.get((simulated.TASK, method.label, seed, draw)) or simulated.run(
-                method, seed, draw, given.latency, given.concurrency
-            )
-
-
-def on_model(given: Namespace, methods: list[Method]) -> Iterator[Record]:
-    limits = given.concurrency, given.reply_tokens, given.optimizer_tokens
-    bench = Bench(given.model, given.server, given.cache, *limits)
-    names = [name for each in given.tasks for name in GROUPS.get(each, [each])]
-    problems = [Problem.frozen(name, given.cache) for name in names]
-    for problem, method, seed in product(problems, methods, given.seeds):
-        for draw in method.draws:
-            yield bench.run(problem, method, seed, draw, given.again)
+    add("--results", type=Path, default=RESULTS / "smollm3-3b.jsonl", help="the file of figures")
+    add("--runs", type=Path, default=RESULTS.with_name("runs"), help="for prompts and replies")
+    given = parser.parse_args(arguments)
+    try:
+        given.methods = [Method.parse(label) for label in given.methods]
+    except ValueError as error:
+        parser.error(str(error))
+    return given
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     given = parse(arguments)
-    record.write(given.cache / ".gitignore", "*\n")
-    path = given.results / f"{record.slug(given.model or SIMULATED)}.jsonl"
-    labels = given.methods or [*METHODS, *["dspy-gepa"] * given.simulated]
-    try:
-        methods = [Method.parse(label) for label in labels]
-        done = record.read(path)
-        runs = on_simulator(given, methods, done) if given.simulated else on_model(given, methods)
-        for run in runs:
-            record.save(run, path, lock=given.cache / "results.lock")
-            spent = f"{run.usage.calls:,} calls, {run.usage.tokens:,} tokens"
-            timed = f", {run.seconds} s" if run.seconds else ""
-            name = f"{run.task} {run.method} seed {run.seed}"
-            print(f"{name}: {run.accuracy:.3f} for {spent}{timed}", flush=True)
-    except (BurnishError, OpenAIError) as error:
-        sys.exit(str(error))
+    key = os.environ.get("BENCHMARK_API_KEY", "none")
+    server = Server(given.server, key, given.target, given.optimizer, given.concurrency)
+    loaders = [load for name in given.tasks for load in GROUPS.get(name) or [TASKS[name]]]
+    tasks = [load(given.data) for load in loaders]
+    for method, task, seed in product(given.methods, tasks, given.seeds):
+        if given.again or (task.name, method.label, seed) not in record.read(given.results):
+            run = measure(task, method, seed, server, given.runs)
+            record.append(run, given.results)
+            # Scores are left to the report, so that a reporting task can be run unseen.
+            print(f"{task.name}, {method.label}, seed {seed}: {run.tokens:,} tokens", flush=True)
 
 
 if __name__ == "__main__":

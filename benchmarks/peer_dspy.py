@@ -1,4 +1,4 @@
-"""DSPy's MIPROv2 and GEPA at their `light` settings."""
+"""DSPy's MIPROv2 at its `light` setting, with replies held to a JSON schema."""
 
 # The peers are no dependency of the project, so their types are unknown here.
 # mypy: disable-error-code="import-not-found, misc"
@@ -12,18 +12,22 @@ os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
 
 import dspy
 from dspy.adapters.base import prompt_to_openai_messages
-from dspy.utils.exceptions import AdapterParseError
 
-from benchmarks.meter import PATIENCE
-from benchmarks.trial import Inputs, Messages, Trial, Tuned
-from burnish.state.example import Example
+from benchmarks.endpoint import TIMEOUT
+from benchmarks.task import Messages, Row, Task, read_label
+from benchmarks.trial import Trial, Tuned
 
-WRAPPER_TOKENS = 8
-"""Extra room in a reply for the JSON that DSPy asks the model to put around its answer."""
+JSON_TOKENS = 8
+"""Extra room in a reply for the JSON around the label."""
+MOST_TYPED_LABELS = 10
+"""DSPy repeats a typed field's labels after every input, which a long list makes too slow."""
+
+_spent: list[int] = []
+"""The tokens of each call. DSPy's own usage tracker loses the calls that its threads make."""
 
 
 class StructuredLM(dspy.LM):
-    """DSPy looks a model's abilities up by its name, which the meter hides."""
+    """DSPy looks a model's abilities up by its name, and does not know this server's names."""
 
     supports_response_schema = True
 
@@ -31,86 +35,64 @@ class StructuredLM(dspy.LM):
     def supported_params(self) -> set[str]:
         return {*super().supported_params, "response_format"}
 
+    def update_history(self, entry: dict[str, Any]) -> None:
+        _spent.append(entry["usage"]["prompt_tokens"] + entry["usage"]["completion_tokens"])
 
-def mipro(trial: Trial) -> Tuned:
-    def metric(gold: Any, prediction: Any, trace: Any = None) -> float | bool:
-        score = trial.problem.grade(prediction.answer, _row(trial, gold)).score
-        # While it bootstraps, DSPy passes a trace and keeps any example whose score is truthy.
-        return score if trace is None else score == 1
 
-    program, examples, optimizer = _set_up(trial)
+def optimize(trial: Trial) -> Tuned:
+    task, server = trial.task, trial.server
+    connect = partial(
+        StructuredLM,
+        api_base=server.url,
+        api_key=server.key,
+        model_type="chat",
+        cache=False,
+        timeout=TIMEOUT,
+    )
+    room = task.reply_tokens + JSON_TOKENS
+    adapter = dspy.JSONAdapter()
+    target = connect(f"openai/{server.target}", temperature=0, max_tokens=room)
+    dspy.configure(lm=target, adapter=adapter)
+
+    def metric(gold: Any, prediction: Any, trace: Any = None) -> bool:
+        return bool(read_label(prediction.label, task.labels) == gold.label)
+
     tuner = dspy.MIPROv2(
         metric,
         auto="light",
-        prompt_model=optimizer,
+        prompt_model=connect(f"openai/{server.optimizer}", temperature=1),
         seed=trial.seed,
-        num_threads=trial.concurrency,
+        num_threads=server.concurrency,
         max_errors=sys.maxsize,
     )
-    return _serving(tuner.compile(program, trainset=examples))
-
-
-def gepa(trial: Trial) -> Tuned:
-    def metric(
-        gold: Any, prediction: Any, trace: Any = None, name: Any = None, steps: Any = None
-    ) -> Any:
-        score, feedback = trial.problem.feedback(prediction.answer, _row(trial, gold))
-        return dspy.Prediction(score=score, feedback=feedback)
-
-    program, examples, optimizer = _set_up(trial)
-    tuner = dspy.GEPA(
-        metric,
-        auto="light",
-        reflection_lm=optimizer,
-        seed=trial.seed,
-        num_threads=trial.concurrency,
-    )
-    half = len(examples) // 2
-    return _serving(tuner.compile(program, trainset=examples[:half], valset=examples[half:]))
-
-
-def _set_up(trial: Trial) -> tuple[Any, list[Any], Any]:
-    """The seed as a program, the rows as its examples, and the optimizer model."""
-    problem = trial.problem
-    connect = partial(
-        StructuredLM if trial.structured else dspy.LM,
-        api_base=trial.url,
-        api_key="none",
-        model_type="chat",
-        cache=False,
-        timeout=PATIENCE,
-    )
-    room = trial.reply_tokens and trial.reply_tokens + WRAPPER_TOKENS
-    dspy.configure(
-        lm=connect("openai/target", temperature=0, max_tokens=room),
-        adapter=dspy.JSONAdapter() if trial.structured else dspy.XMLAdapter(),
-    )
-    names = problem.prompt.variables
-    signature = dspy.Signature(f"{', '.join(names)} -> answer", problem.prose)
-    if problem.labels and trial.structured:
-        signature = signature.with_updated_fields("answer", type_=Literal[problem.labels])
     examples = [
-        dspy.Example(**row.inputs, answer=row.answer).with_inputs(*names) for row in problem.train
+        dspy.Example(**row.inputs, label=row.label).with_inputs(*row.inputs) for row in task.train
     ]
-    optimizer = connect("openai/optimizer", temperature=1, max_tokens=trial.optimizer_tokens)
-    return dspy.Predict(signature), examples, optimizer
+    _spent.clear()
+    best = tuner.compile(dspy.Predict(_signature(task)), trainset=examples)
 
-
-def _row(trial: Trial, example: Any) -> Example:
-    """The row behind an example, which may accept more answers than the one that DSPy shows."""
-    return next(row for row in trial.problem.train if row.inputs == example.inputs().toDict())
-
-
-def _serving(program: Any) -> Tuned:
-    def render(inputs: Inputs) -> Messages:
-        prompt = dspy.settings.adapter.format(program.signature, program.demos, inputs)
+    def render(row: Row) -> Messages:
+        prompt = adapter.format(best.signature, best.demos, row.inputs)
         return list(prompt_to_openai_messages(prompt))
 
-    def answer(inputs: Inputs) -> str:
-        try:
-            return str(program(**inputs).answer)
-        except AdapterParseError as error:
-            # The shared extraction gets its chance at a reply that DSPy cannot read.
-            return str(error.lm_response)
+    request = {"max_tokens": room, "response_format": _response_format(task)}
+    return Tuned(render, len(_spent), sum(_spent), request=request)
 
-    return Tuned(render, answer)
+
+def _signature(task: Task) -> Any:
+    signature = dspy.Signature(f"{', '.join(task.train[0].inputs)} -> label", task.instruction)
+    if len(task.labels) > MOST_TYPED_LABELS:
+        return signature
+    return signature.with_updated_fields("label", type_=Literal[tuple(task.labels)])
+
+
+def _response_format(task: Task) -> dict[str, Any]:
+    """Return the schema that DSPy derives from the signature."""
+    choices = {"enum": list(task.labels)} if len(task.labels) <= MOST_TYPED_LABELS else {}
+    schema = {
+        "type": "object",
+        "properties": {"label": {"type": "string", **choices}},
+        "required": ["label"],
+        "additionalProperties": False,
+    }
+    return {"type": "json_schema", "json_schema": {"name": "Output", "schema": schema}}

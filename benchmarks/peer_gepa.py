@@ -1,37 +1,44 @@
-"""The `gepa` package, through an adapter that rewrites the seed prompt's instruction in place."""
+"""The `gepa` package, which rewrites the starting prompt's system message."""
 
 # The peers are no dependency of the project, so their types are unknown here.
 # mypy: disable-error-code="import-not-found, misc"
 
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import gepa
 
+from benchmarks.endpoint import Client
+from benchmarks.task import Row, Task, read_label
 from benchmarks.trial import Trial, Tuned
-from burnish.state.example import Example
 
-DEFAULT_WORKERS = 10
-"""As in GEPA's own default adapter, whose reflective records these also follow."""
+METRIC_CALLS = 800
 
 
 class Adapter(gepa.GEPAAdapter):
-    def __init__(self, trial: Trial) -> None:
-        self.trial = trial
+    """Follows gepa's default adapter, with the benchmark's client and grader."""
 
-    def serving(self, candidate: dict[str, str]) -> Tuned:
-        return self.trial.serving(self.trial.problem.prompt.but(**candidate))
+    def __init__(self, task: Task, client: Client) -> None:
+        self.task, self.client = task, client
 
     def evaluate(
-        self, batch: list[Example], candidate: dict[str, str], capture_traces: bool = False
+        self, batch: list[Row], candidate: dict[str, str], capture_traces: bool = False
     ) -> Any:
-        with ThreadPoolExecutor(self.trial.concurrency or DEFAULT_WORKERS) as pool:
-            replies = list(pool.map(self.serving(candidate).answer, [row.inputs for row in batch]))
+        requests = [self.task.messages(row, candidate["instruction"]) for row in batch]
+        answers = self.client.answer_all(requests, max_tokens=self.task.reply_tokens)
+        replies = [answer.text for answer in answers]
         scores, records = [], []
         for row, reply in zip(batch, replies, strict=True):
-            score, feedback = self.trial.problem.feedback(reply, row)
-            scores.append(score)
-            records.append({"Inputs": row.text, "Generated Outputs": reply, "Feedback": feedback})
+            right = read_label(reply, self.task.labels) == row.label
+            scores.append(float(right))
+            verdict = "correct" if right else "incorrect"
+            records.append(
+                {
+                    "Inputs": self.task.question(row),
+                    "Generated Outputs": reply,
+                    "Feedback": f"The response is {verdict}. The correct answer is '{row.label}'.",
+                }
+            )
         return gepa.EvaluationBatch(replies, scores, records if capture_traces else None)
 
     def make_reflective_dataset(
@@ -41,18 +48,20 @@ class Adapter(gepa.GEPAAdapter):
 
 
 def optimize(trial: Trial) -> Tuned:
-    def reflect(request: str) -> str:
-        messages = [{"role": "user", "content": request}]
-        return trial.chat("optimizer", messages, max_tokens=trial.optimizer_tokens)
+    task, client = trial.task, Client(trial.server)
 
-    rows, adapter = list(trial.problem.train), Adapter(trial)
+    def reflect(request: str) -> str:
+        return client.chat(trial.server.optimizer, [{"role": "user", "content": request}]).text
+
+    half = len(task.train) // 2
     result = gepa.optimize(
-        {"instruction": trial.problem.prompt.instruction},
-        trainset=rows[: len(rows) // 2],
-        valset=rows[len(rows) // 2 :],
-        adapter=adapter,
+        {"instruction": task.instruction},
+        trainset=list(task.train[:half]),
+        valset=list(task.train[half:]),
+        adapter=Adapter(task, client),
         reflection_lm=reflect,
-        max_metric_calls=trial.options.get("metric_calls", 600),
+        max_metric_calls=trial.options.get("metric_calls", METRIC_CALLS),
         seed=trial.seed,
     )
-    return adapter.serving(result.best_candidate)
+    render = partial(task.messages, instruction=result.best_candidate["instruction"])
+    return Tuned(render, client.calls, client.input_tokens + client.output_tokens)

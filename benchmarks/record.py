@@ -1,59 +1,46 @@
-"""The figures of finished runs: a file for each model, a line for each run, no data-set text."""
+"""The figures of finished runs: one JSON line for each, with no text from the data."""
 
-import os
-import re
+import json
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from filelock import FileLock
-
-from burnish.state.usage import Usage
-from burnish.state.value import Value
-
 RESULTS = Path(__file__).parent / "results"
-SIMULATED = "simulated"
 
 
-class Record(Value):
+@dataclass(frozen=True)
+class Record:
     task: str
     method: str
     seed: int
-    draw: int = 0
     accuracy: float
-    """The mean of `scores` or, on the simulator, the true accuracy."""
-    scores: tuple[int | float, ...] = ()
-    """One for each test row."""
-    usage: Usage
-    """What the search spent. Scoring its result on the test rows is not counted."""
-    seconds: float | None = None
-    """From the first call to the exit of the process. Simulated runs only."""
+    """On the test rows or, on the simulator, the true accuracy."""
+    calls: int
+    tokens: int
+    """What the search spent. The benchmark's own scoring of the result is not counted."""
+    seconds: float
+    """The search's time. On a real model it includes cached replies and queues."""
     verdict: str | None = None
+    illegal: float | None = None
+    """The share of test replies that name no label or are cut off."""
+    prompt_tokens: int | None = None
+    """The mean length of a test request."""
+    scores: str = ""
+    """A 1 or a 0 for each test row."""
 
     @property
-    def key(self) -> tuple[str, str, int, int]:
-        return self.task, self.method, self.seed, self.draw
+    def key(self) -> tuple[str, str, int]:
+        return self.task, self.method, self.seed
 
 
-def slug(name: str) -> str:
-    return re.sub(r"[^\w.,=+-]+", "-", name).strip("-")
-
-
-def read(path: Path) -> list[Record]:
+def read(path: Path) -> dict[tuple[str, str, int], Record]:
+    """Return the latest record of each run."""
     lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
-    return [Record.model_validate_json(line) for line in lines]
+    records = [Record(**json.loads(line)) for line in lines]
+    return {record.key: record for record in records}
 
 
-def save(record: Record, path: Path, lock: Path) -> None:
-    """Add a run's line, or replace it, while other processes do the same."""
+def append(record: Record, path: Path) -> None:
+    """Add a line in one write, so that several processes can share the file."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(lock):
-        records = {each.key: each for each in [*read(path), record]}
-        lines = [records[key].model_dump_json(exclude_defaults=True) for key in sorted(records)]
-        write(path, "\n".join(lines) + "\n")
-
-
-def write(path: Path, text: str) -> None:
-    """All or nothing, so that a killed run leaves no half of a file."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{path.name}.{os.getpid()}")
-    draft.write_text(text, encoding="utf-8")
-    draft.replace(path)
+    with path.open("a", encoding="utf-8") as file:
+        file.write(json.dumps(asdict(record)) + "\n")

@@ -1,60 +1,69 @@
-"""Print the figures of `benchmarks.compare` as Markdown tables, and draw them as SVG charts."""
+"""Print a file of results as Markdown tables, one for each group of tasks."""
 
-import sys
 from argparse import ArgumentParser
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from statistics import fmean
 
 from benchmarks import record
-from benchmarks.problem import GROUPS
-from benchmarks.record import RESULTS, SIMULATED
-from benchmarks.standings import Runs, Standing, arrange, standings
-from burnish.scoring.statistics import CONFIDENCE
+from benchmarks.datasets import GROUPS
+from benchmarks.methods import METHODS
+from benchmarks.record import RESULTS, Record
+
+MISSING = "n/a"
+
+Runs = dict[str, list[Record]]
+"""One method's runs, by task."""
 
 
-def table(rows: Sequence[Standing]) -> str:
-    timed = any(row.seconds for row in rows)
-    heads = ["Runs", "Accuracy, %", "Gain over the seed", "Calls", "Tokens", *["Seconds"] * timed]
+def table(records: Iterable[Record], tasks: Sequence[str]) -> str:
+    """Lay out accuracy in per cent. A figure over all tasks is given only if all have run."""
+    methods: dict[str, Runs] = defaultdict(lambda: defaultdict(list))
+    for run in sorted(records, key=lambda run: list(METHODS).index(run.method.split(",")[0])):
+        if run.task in tasks:
+            methods[run.method][run.task].append(run)
+    start = _mean(methods.get("start", {}), tasks, "accuracy")
+    heads = [*tasks, "Mean", "Gain", "Search tokens", "Prompt tokens"]
     lines = [["Method", *heads], ["---", *["---:"] * len(heads)]]
-    for row in rows:
-        scores = [row.accuracy.text(), row.gain.text("+") if row.gain else ""]
-        spent = [f"{row.calls:,.0f}", f"{row.tokens:,.0f}", *[f"{row.seconds:.1f}"] * timed]
-        lines.append([f"`{row.method}`", str(row.runs), *scores, *spent])
+    for method, runs in methods.items():
+        mean = _mean(runs, tasks, "accuracy")
+        gain = None if mean is None or start is None else mean - start
+        cells = [_percent(_mean(runs, [task], "accuracy")) for task in tasks]
+        cells += [_percent(mean), _percent(gain, "+")]
+        cells += [_count(_mean(runs, tasks, figure)) for figure in ("tokens", "prompt_tokens")]
+        lines.append([f"`{method}`", *cells])
+    illegal = [_percent(_mean(methods.get("start", {}), [task], "illegal")) for task in tasks]
+    lines.append(["`start`: illegal or cut off", *illegal, "", "", "", ""])
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
-def sections(runs: Runs) -> Iterator[tuple[str, list[str]]]:
-    """Each group's mean, then its tasks one by one."""
-    present = {task for by_task in runs.values() for task in by_task}
-    others = sorted(present.difference(*GROUPS.values()))
-    for group, tasks in (*GROUPS.items(), ("other", others)):
-        if len(tasks) > 1 and present.issuperset(tasks):
-            yield group, tasks
-        yield from ((task, [task]) for task in tasks if task in present)
+def _mean(runs: Runs, tasks: Sequence[str], figure: str) -> float | None:
+    """Average over seeds, then over tasks."""
+    values = [[getattr(run, figure) for run in runs.get(task, [])] for task in tasks]
+    if any(not each or None in each for each in values):
+        return None
+    return fmean(map(fmean, values))
+
+
+def _percent(share: float | None, sign: str = "") -> str:
+    return MISSING if share is None else f"{100 * share:{sign}.1f}"
+
+
+def _count(number: float | None) -> str:
+    return MISSING if number is None else f"{number:,.0f}"
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", type=Path, help="default: every file of results")
-    parser.add_argument("--methods", nargs="+", help="show only these")
-    parser.add_argument("--charts", type=Path, metavar="FOLDER", help="where to write the charts")
+    parser.add_argument("groups", nargs="+", choices=GROUPS)
+    parser.add_argument("--results", type=Path, default=RESULTS / "smollm3-3b.jsonl")
     given = parser.parse_args(arguments)
-    for path in given.files or sorted(RESULTS.glob("*.jsonl")):
-        runs = arrange(record.read(path))
-        if not runs:
-            sys.exit(f"There are no results in {path}. Run benchmarks.compare first.")
-        unit = "seeds" if path.stem == SIMULATED else "test rows"
-        print(f"## {path.stem}\n\nBrackets hold {CONFIDENCE:.0%} intervals over {unit}.\n")
-        for title, tasks in sections(runs):
-            shown = given.methods or runs
-            if not (rows := [row for row in standings(runs, tasks) if row.method in shown]):
-                continue
-            heading = f"Mean of the {title} tasks" if len(tasks) > 1 else title
-            print(f"### {heading}\n\n{table(rows)}\n")
-            if given.charts and (len(tasks) > 1 or path.stem == SIMULATED):
-                from benchmarks.charts import draw
-
-                draw(rows, f"{heading} ({path.stem})", given.charts, f"{path.stem}-{title}")
+    if not (records := record.read(given.results).values()):
+        parser.error(f"There are no results in {given.results}. Run benchmarks.compare first.")
+    for group in given.groups:
+        tasks = [load.__name__ for load in GROUPS[group]]
+        print(f"### {group.capitalize()} tasks\n\n{table(records, tasks)}\n")
 
 
 if __name__ == "__main__":
