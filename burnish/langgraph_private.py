@@ -31,9 +31,8 @@ def store_in(config: RunnableConfig) -> BaseStore | None:
 def with_store(config: RunnableConfig, store: BaseStore) -> RunnableConfig:
     """A config under which a graph uses this store, whatever its parent has."""
     runtime = config["configurable"].get(_RUNTIME) or Runtime()
-    return config | {
-        "configurable": config["configurable"] | {_RUNTIME: runtime.override(store=store)}
-    }
+    configurable = config["configurable"] | {_RUNTIME: runtime.override(store=store)}
+    return {**config, "configurable": configurable}
 
 
 def is_in_parent_state(key: str, config: RunnableConfig) -> bool:

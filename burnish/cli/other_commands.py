@@ -71,7 +71,9 @@ def evaluate(
 ) -> Status:
     """Score a saved prompt on new data or another model."""
     terminal: Terminal = context.obj
-    keys = o.task_keys(context) | ({"max_rows": max_rows} if max_rows else {})
+    keys = o.task_keys(context)
+    if max_rows:
+        keys["max_rows"] = max_rows
     with terminal.working():
         evaluation = burnish.evaluate(source, on_progress=terminal.progressed, **keys)
     if as_json:

@@ -43,10 +43,11 @@ class Start:
 
 def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Start:
     """Read the data, choose the metric, size the run and split the rows."""
-    endpoints = choose_endpoints(task, context, judged=stated_metric(task, context) == "judge")
+    task = task.but(metric=stated_metric(task, context))
+    endpoints = choose_endpoints(task, context, judged=task.metric == "judge")
     dataset = dataset or load_dataset(task, supplied_variables=is_chain(context.model))
     prompts = {ONLY_PROMPT: _starting_prompt(task, dataset)}
-    grading = choose_grading(task, context, dataset)
+    grading = choose_grading(task, dataset)
     recipe = recipe_for(task.recipe, grading.metric, task.settings)
     if is_chain(context.model) and (
         recipe.scoring == "batch" or recipe.example_choice == "mistakes"

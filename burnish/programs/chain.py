@@ -71,7 +71,7 @@ class ChainProgram:
             )
             for prompts, row in runs
         ]
-        return [reply and reply.as_rollout() for reply in gateway.send(requests)]
+        return [reply.as_rollout() if reply else None for reply in gateway.send(requests)]
 
 
 class ChainClient:

@@ -31,4 +31,4 @@ class SinglePrompt:
         requests = [
             Request("model", prompts[ONLY_PROMPT].render(row.inputs)) for prompts, row in runs
         ]
-        return [reply and reply.as_rollout() for reply in gateway.send(requests)]
+        return [reply.as_rollout() if reply else None for reply in gateway.send(requests)]

@@ -60,7 +60,8 @@ class Evaluator:
         )
         grades = dict(zip(answered, self.grade(list(answered.values())), strict=True))
         return [
-            rollout and _result_of(rollout, grades.get(at)) for at, rollout in enumerate(rollouts)
+            _result_of(rollout, grades.get(at)) if rollout else None
+            for at, rollout in enumerate(rollouts)
         ]
 
     def run_paired(

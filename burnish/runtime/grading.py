@@ -34,8 +34,8 @@ def stated_metric(task: Task, context: Context) -> str:
     return "judge" if task.metric == "auto" and task.rubric else task.metric
 
 
-def choose_grading(task: Task, context: Context, dataset: Dataset) -> Grading:
-    metric = stated_metric(task, context)
+def choose_grading(task: Task, dataset: Dataset) -> Grading:
+    metric = task.metric
     grading = Grading(metric, _answer_source(task, metric, dataset), fields=tuple(task.fields))
     if grading.answers_from == "data":
         answers = [row.answers for row in (*dataset.rows, *(dataset.test_rows or ()))]
