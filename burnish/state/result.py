@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from burnish.state.example import Example
 from burnish.state.formula import FormulaStudy
+from burnish.state.pinned import PinnedCase
 from burnish.state.prompt import Prompt
 from burnish.state.results import RowResult
 from burnish.state.review import Proposal
@@ -74,6 +75,8 @@ class Result(Value):
     before: Measurement | None = None
     after: Measurement | None = None
     pairs: tuple[Pair, ...] = ()
+    pinned: tuple[PinnedCase, ...] = ()
+    """Each pinned case, under the starting prompts and under the returned ones."""
     formula: FormulaStudy | None = None
     notes: tuple[str, ...] = ()
     proposal: Proposal | None = None
