@@ -5,6 +5,7 @@ from typing import Any, Literal
 from burnish.state.example import Example
 from burnish.state.formula import FormulaStudy
 from burnish.state.pinned import PinnedCase
+from burnish.state.migration import Migration
 from burnish.state.prompt import Prompt
 from burnish.state.results import RowResult
 from burnish.state.review import Proposal
@@ -39,7 +40,7 @@ class Measurement(Value):
 
     errors: ErrorAnalysis
     per_thousand: Usage
-    """What a thousand such calls cost."""
+    """What a thousand such calls cost in production, with the shared prefix at any cached price."""
 
 
 class Result(Value):
@@ -70,6 +71,10 @@ class Result(Value):
     """The cost of one call with the finalist, over that of one with the starting prompt."""
     rows_shown: int = 0
     """How many of the user's rows the returned prompts hold as examples."""
+    removed: tuple[str, ...] = ()
+    """With the goal `cost`: the starting prompt's passages that were dropped or reworded."""
+    migration: Migration | None = None
+    """Set if the starting prompt was tested on another model than the finalist."""
     stop_reason: StopReason | None = None
     usage: Usage = Usage()
     before: Measurement | None = None
@@ -114,6 +119,8 @@ class Result(Value):
             return "The run is waiting for a review."
         if self.score is None or self.seed_score is None:
             return "This prompt is unmeasured: there were no held-out answers to test it on."
+        if self.migration:
+            return self.migration.summary(self)
         scores = (
             f"{self.score:.0%} against the starting prompt's {self.seed_score:.0%} "
             f"on {self.test_examples} held-out examples"
@@ -122,6 +129,11 @@ class Result(Value):
             return f"The new prompt is better: it scored {scores}."
         if self.verdict == "cheaper":
             return f"The new prompt is cheaper, and as good: it scored {scores}."
+        if self.verdict == "unproven" and self.removed:
+            return (
+                f"The new prompt is cheaper, but not yet shown to be as good: it scored {scores}; "
+                f"about {self.examples_needed:,} test examples would tell."
+            )
         if self.verdict == "unproven":
             return (
                 f"The new prompt scored {scores}, which could be chance; "
