@@ -50,6 +50,7 @@ class EvaluateKeys(ModelKeys, total=False):
     template_format: TemplateFormat | None
     data: Rows
     examples: Rows
+    pinned: Rows
     encoding: str | None
     header: bool | None
     sheet: str | None

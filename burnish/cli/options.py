@@ -29,6 +29,7 @@ Encoding = Annotated[
     str | None, _option(TASK, "NAME", "Of the data, such as cp1252, if not UTF-8.")
 ]
 TestData = Annotated[str | None, _option(TASK, "FILE", "A test set. Default: held-out examples.")]
+Pinned = Annotated[str | None, _option(TASK, "FILE", "Cases that must hold, laid out as --data.")]
 Prompt = Annotated[str | None, _option(TASK, "TEXT", "The starting prompt. {name} is a column.")]
 PromptFile = Annotated[
     str | None, _option(TASK, "FILE", "The starting prompt as a file: text, jinja2, JSON and more.")

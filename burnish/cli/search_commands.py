@@ -28,6 +28,7 @@ def optimize(
     ] = None,
     data: o.Data = None,
     test_data: o.TestData = None,
+    pinned: o.Pinned = None,
     encoding: o.Encoding = None,
     prompt: o.Prompt = None,
     prompt_file: o.PromptFile = None,

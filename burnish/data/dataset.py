@@ -108,6 +108,8 @@ class Dataset:
     """The user's own test set."""
     notes: list[str]
     """What the user should know: rows left out, conflicting labels and the like."""
+    pinned: tuple[Example, ...] = ()
+    """The cases that must hold. No row is one of them, or a near-duplicate of one."""
 
     @cached_property
     def distinct(self) -> Distinct:

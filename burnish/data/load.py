@@ -8,6 +8,7 @@ from burnish.data.answers import Answers, read_answers
 from burnish.data.binding import Binding, bind, bind_without_data
 from burnish.data.dataset import Dataset, Row
 from burnish.data.media import refuse_media
+from burnish.data.pinned import with_pinned
 from burnish.data.readers import read_table
 from burnish.data.rows import rows_of
 from burnish.data.starting_prompt import has_prompt, notes_on_prompt
@@ -48,15 +49,19 @@ def load_dataset(
     if column := binding.answer:
         answers = read_answers(task, [(table, table.require(column)) for table in tables])
     notes = [note for table in tables for note in table.notes]
-    rows, *test_rows = [
+    rows, *others = [
         _usable(table, rows_of(table, binding, golds), binding.answer, notes)
         for table, golds in zip(tables, answers, strict=True)
     ]
-    own_test = test_rows[0] if test_rows else None
+    own_test = None if task.test_data is None else others[0]
     bound = binding.prompt
     if not bound.examples:
         bound = bound.but(constants=_constants(binding, rows))
     dataset = Dataset(bound, _captions(binding), binding.answer, rows, own_test, notes)
+    if task.pinned is not None:
+        if len(others[-1]) < len(tables[-1]):
+            raise InputError(f"A pinned case in {tables[-1].source} lacks its input or its answer.")
+        dataset = with_pinned(dataset, others[-1])
     notes.extend([*_notes_on_prompt(task, tables[0], binding), *_notes_on_copies(dataset)])
     if not supplied_variables:
         _try_rendering(dataset)
@@ -70,17 +75,21 @@ def read_records(path: Path) -> list[dict[str, Any]]:
 
 
 def _tables(task: Task) -> list[Table]:
-    """The data, then any test data."""
+    """The data, then any test data, then any pinned cases."""
     if task.data is not None and task.examples is not None:
         raise InputError("Give either 'data' or 'examples', not both.")
     source = task.examples if task.data is None else task.data
     if source is None:
         if task.test_data is not None:
             raise InputError("'test_data' needs 'data' too: the search never sees the test rows.")
+        if task.pinned is not None:
+            raise InputError("'pinned' needs 'data' too: pinned cases count toward no score.")
         return []
     tables = [read_table(source, task, "examples")]
     if task.test_data is not None:
         tables.append(read_table(task.test_data, task, "test_data"))
+    if task.pinned is not None:
+        tables.append(read_table(task.pinned, task, "pinned"))
     return tables
 
 

@@ -14,7 +14,7 @@ from burnish.data.yaml_text import read_yaml
 from burnish.state.errors import InputError
 from burnish.state.task import Task
 
-_ROWS_AND_PATHS = {"data", "test_data", "examples", "prompt_file", "run"}
+_ROWS_AND_PATHS = {"data", "test_data", "pinned", "examples", "prompt_file", "run"}
 
 
 def read_task_file(path: Path) -> tuple[dict[str, Any], list[str]]:
@@ -52,7 +52,7 @@ def _anchored(key: str, value: Any, folder: Path) -> Any:
 
     if not isinstance(value, str):
         return value
-    if key in ("data", "test_data", "prompt_file", "run"):
+    if key in ("data", "test_data", "pinned", "prompt_file", "run"):
         return absolute(value)
     file, _, function = value.rpartition(":")
     if key == "metric" and file.endswith(".py"):
@@ -69,9 +69,9 @@ def _plain(key: str, value: Any) -> Any:
             return plain_prompt(value)
         case _, os.PathLike():
             return os.fspath(value)
-        case "data" | "test_data", str():
+        case "data" | "test_data" | "pinned", str():
             return value
-        case "data" | "test_data" | "examples", _:
+        case "data" | "test_data" | "pinned" | "examples", _:
             return plain_rows(value, key)
         case "inputs", Mapping():
             return {str(variable): _names(columns) for variable, columns in value.items()}

@@ -57,6 +57,7 @@ class OperatorPolicy(Value):
             # One slow regular expression would stop the whole process.
             raise InputError("This server takes no 'answer_pattern'. Send the answers themselves.")
         task = task.but(data=self._confined(task.data), test_data=self._confined(task.test_data))
+        task = task.but(pinned=self._confined(task.pinned))
         if not task.cap and self.ceiling.lowered_to(DEFAULT_CAP) == DEFAULT_CAP:
             return task
         cap = self._within_ceiling(task.cap or DEFAULT_CAP.lowered_to(self.ceiling))

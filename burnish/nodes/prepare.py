@@ -39,6 +39,7 @@ class Start:
     def save_rows(self, record: Record) -> None:
         record.save_rows(self.rows.pool)
         record.save_rows(self.rows.test)
+        record.save_rows(self.rows.pinned)
 
 
 def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Start:
@@ -63,6 +64,7 @@ def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Sta
         has_labels=bool(grading.labels),
         needs_labelling=grading.answers_from == "model",
     )
+    costs = costs.but(pinned_cases=len(dataset.pinned))
     cap = own_cap(task, endpoints)
     distinct, own_test = count_distinct(dataset) if dataset.rows else (INVENTED_ROWS, 0)
     sizes = Sizing(recipe, costs, endpoints, cap).sizes(distinct, own_test)
@@ -98,13 +100,14 @@ def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Sta
         dev_size=sizes.dev,
         test=key_of_rows(rows.test),
         test_size=len(rows.test),
+        pinned=key_of_rows(dataset.pinned) if dataset.pinned else "",
         notes=tuple(notes),
     )
     baseline = Candidate(id=0, prompts=prompts, status="adopted")
     state = Search(
         setup=setup, pool=key_of_rows(rows.pool), candidates=[baseline], agenda=agenda(recipe)
     )
-    return Start(state, rows)
+    return Start(state, rows.but(pinned=dataset.pinned))
 
 
 def _starting_prompt(task: Task, dataset: Dataset) -> Prompt:

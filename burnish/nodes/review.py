@@ -106,6 +106,8 @@ def _edit(
 
 
 def _why_it_lost(edit: Candidate) -> str:
+    if edit.status == "rejected":
+        return f"Your edit was not taken. {edit.objection}"
     if edit.gain is None:
         return "The cap leaves nothing to score your edit with. Raise it."
     return f"Your edit did not beat the finalist ({edit.gain:+.0%})."

@@ -21,15 +21,37 @@ def score(state: Search, runtime: NodeRuntime) -> Update:
     """Score the starting prompt, the first time, and then any waiting candidates."""
     if not state.moves and not runtime.results.of(state.baseline.id):
         _score_baseline(state, runtime)
+        runtime.pinned.check(state.baseline)
     if not state.pending:
         return {}
-    contest, allowance = _entered(state, runtime)
-    if contest.challengers:
-        _play(contest, allowance, state, runtime)
-    winner = runtime.selector.best(contest, runtime.results)
+    winner, objections = _decide(*_entered(state, runtime), state, runtime)
     judged = [_judged(each, winner, state, runtime) for each in state.pending]
+    judged = [
+        each.but(status="rejected", objection=objections[each.id])
+        if each.id in objections
+        else each
+        for each in judged
+    ]
     gained = state.gained or winner != state.best_id
     return {"candidates": state.with_changed(*judged), "best_id": winner, "gained": gained}
+
+
+def _decide(
+    contest: Contest, allowance: Limits, state: Search, runtime: NodeRuntime
+) -> tuple[CandidateId, dict[CandidateId, str]]:
+    """The winner, and why any that won before it were disqualified by a pinned case."""
+    objections: dict[CandidateId, str] = {}
+    start = runtime.gateway.spent
+    while contest.challengers:
+        _play(contest, allowance.less(total([runtime.gateway.spent], less=[start])), state, runtime)
+        winner = runtime.selector.best(contest, runtime.results)
+        is_new = winner != state.best_id
+        if not (is_new and (objection := runtime.pinned.objection(state.candidates[winner]))):
+            return winner, objections
+        objections[winner] = objection
+        others = tuple(each for each in contest.challengers if each.id != winner)
+        contest = replace(contest, challengers=others)
+    return state.best_id, objections
 
 
 def _score_baseline(state: Search, runtime: NodeRuntime) -> None:

@@ -23,6 +23,9 @@ from burnish.state.usage import total
 
 def verify(state: Search, runtime: NodeRuntime) -> Update:
     """Run the starting prompt and the finalist on the same unseen rows, once."""
+    # A fork can bring a best candidate that has not met the pinned cases in this run.
+    state = state.but(best_id=runtime.pinned.nearest_that_holds(state.best).id)
+    runtime.pinned.check(state.baseline)
     setup, baseline, finalist = state.setup, state.baseline, state.best
     reused = note_finalist(runtime.store, setup.run_id, finalist.prompts) or setup.test_reused
     test = run_final_test(state, runtime, _formulas(state))
@@ -42,7 +45,9 @@ def verify(state: Search, runtime: NodeRuntime) -> Update:
         result = _with_verdict(result, test, state, runtime)
     examples = [each for prompt in result.returned.values() for each in prompt.examples]
     shown = {each.key for each in examples if not each.synthetic}
-    return {"result": result.but(rows_shown=len(shown))}
+    returned = finalist if result.returned == finalist.prompts else baseline
+    result = result.but(rows_shown=len(shown), pinned=runtime.pinned.outcomes(returned))
+    return {"result": result, "best_id": finalist.id}
 
 
 def _with_verdict(result: Result, test: TestResults, state: Search, runtime: NodeRuntime) -> Result:

@@ -25,6 +25,8 @@ class Briefing:
     locked: Collection[str] = ()
     rubric: str = ""
     reply_limit: int | None = None
+    failing_pinned: str = ""
+    broken_pinned: str = ""
 
     def sections(self) -> list[tuple[str, str]]:
         limit = f"A reply is cut off after {self.reply_limit} tokens." if self.reply_limit else ""
@@ -32,6 +34,8 @@ class Briefing:
             ("Task", self.task),
             *(self._prompt_section(name, prompt) for name, prompt in self.prompts.items()),
             ("Passages that must stay word for word", bullets(self.locked)),
+            ("Cases that must be right, and that it gets wrong", self.failing_pinned),
+            ("Cases that must stay right, and that earlier changes broke", self.broken_pinned),
             ("How replies are graded", self.rubric),
             ("Limits", limit),
         ]

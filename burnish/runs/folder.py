@@ -35,7 +35,7 @@ class Manifest(Value):
 
     @classmethod
     def of(cls, task: Task) -> "Manifest":
-        own = {"data", "examples", "test_data", "run"}
+        own = {"data", "examples", "test_data", "pinned", "run"}
         keys = task.model_dump(mode="json", exclude_defaults=True, exclude=own)
         return cls(task=keys)
 

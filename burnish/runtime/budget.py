@@ -41,12 +41,12 @@ class Budget:
 
     def for_search(self, finalist: Usage | None) -> Limits:
         """What the search may still spend, if this finalist is to be tested afterwards."""
-        planned = self.effort.less(self.spent + self.test_reserve(finalist))
+        planned = self.effort.less(self.spent + self._set_aside(finalist))
         return planned.lowered_to(self.up_to_cap(finalist))
 
     def up_to_cap(self, finalist: Usage | None) -> Limits:
         """The same, but past the effort."""
-        return self._under_cap(finalist).less(self.test_reserve(finalist))
+        return self._under_cap(finalist).less(self._set_aside(finalist))
 
     def test_reserve(self, finalist: Usage | None) -> Usage:
         pair = self._per_test_row(finalist)
@@ -57,6 +57,11 @@ class Budget:
         """How many of the held-out rows the cap can still pay for."""
         affordable = self._under_cap(finalist).times(self._per_test_row(finalist))
         return max(0, int(min(self.setup.test_size, affordable)))
+
+    def _set_aside(self, finalist: Usage | None) -> Usage:
+        """A finalist must pass the pinned cases, and then the final test."""
+        pinned = (finalist or Usage()) * self.setup.costs.pinned_cases
+        return pinned + self.test_reserve(finalist)
 
     def _per_test_row(self, finalist: Usage | None) -> Usage:
         formulas = len(self.setup.formula_baselines)

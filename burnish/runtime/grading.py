@@ -37,9 +37,12 @@ def stated_metric(task: Task, context: Context) -> str:
 def choose_grading(task: Task, dataset: Dataset) -> Grading:
     metric = task.metric
     grading = Grading(metric, _answer_source(task, metric, dataset), fields=tuple(task.fields))
+    if dataset.pinned and grading.answers_from == "model":
+        raise InputError("Pinned cases need answers or a rubric, and the data has neither.")
     if grading.answers_from == "data":
         answers = [row.answers for row in (*dataset.rows, *(dataset.test_rows or ()))]
         metric = choose_metric(answers) if metric == "auto" else metric
+        answers += [case.answers for case in dataset.pinned]
         fields = find_fields(answers, task.fields) if metric == "json" else ()
         grading = Grading(metric, "data", find_labels(answers, metric), fields)
     _try_metric(grading, dataset)

@@ -17,6 +17,7 @@ from burnish.runtime.costs import row_cost
 from burnish.runtime.evaluator import Evaluator
 from burnish.runtime.guards import Guards
 from burnish.runtime.optimizer import Optimizer
+from burnish.runtime.pinned import PinnedChecks
 from burnish.runtime.proposals import Draft, admit
 from burnish.runtime.record import Record
 from burnish.runtime.typed_calls import TypedCalls
@@ -48,6 +49,9 @@ class NodeRuntime:
         self.skipped = Counter(state.skipped)
         calls = TypedCalls(gateway, self.skipped)
         self.evaluator = Evaluator(state.setup, program, metric, calls, self.pool, self.results)
+        cases = record.rows(state.setup.pinned) if state.setup.pinned else ()
+        checked = record.results(state.pinned_results)
+        self.pinned = PinnedChecks(state, cases, checked, self.evaluator)
         self.optimizer = Optimizer(calls, str(state.moves), self.allowance)
         self._answer_format: AnswerFormat | None = None
         self._results_before = len(self.results.entries)
@@ -64,7 +68,8 @@ class NodeRuntime:
     @cached_property
     def guards(self) -> Guards:
         setup, baseline = self._state.setup, self._state.baseline.prompts
-        return Guards(baseline, setup.recipe, setup.locked, self.pool.values(), setup.labels or ())
+        rows = [*self.pool.values(), *self.pinned.cases.values()]
+        return Guards(baseline, setup.recipe, setup.locked, rows, setup.labels or ())
 
     @property
     def answer_format(self) -> AnswerFormat:
@@ -105,6 +110,8 @@ class NodeRuntime:
             locked=setup.locked,
             rubric=setup.rubric,
             reply_limit=setup.endpoints["model"].options.max_tokens,
+            failing_pinned=self.pinned.describe_failing(candidate),
+            broken_pinned=self.pinned.describe_broken(),
         )
 
     def label(self, rows: Sequence[Example]) -> list[Example]:
@@ -140,6 +147,8 @@ class NodeRuntime:
             ]
             results = [*state.results, self.record.save_results(entries)]
             update |= {"candidates": candidates, "results": results}
+        if checks := self.pinned.new_entries:
+            update["pinned_results"] = [*state.pinned_results, self.record.save_results(checks)]
         return update
 
     def _with_score(self, candidate: Candidate) -> Candidate:

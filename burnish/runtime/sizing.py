@@ -51,6 +51,7 @@ class Sizing:
         dev = self.dev_size(pool, test)
         self.require_funds(pool, test)
         estimate = self._search_cost(dev) + self.costs.labelling * pool + self._pair * test
+        estimate += self._pair * self.costs.pinned_cases
         return Sizes(test, pool, dev, estimate * min(1, self._effort.times(estimate)))
 
     def dev_size(self, pool: int, test: int) -> int:
@@ -62,7 +63,7 @@ class Sizing:
 
     def require_funds(self, pool: int, test: int) -> None:
         """Refuse a run that its cap cannot pay for, and name a cap that can."""
-        rows = FEWEST_ROWS + SMALLEST_TEST
+        rows = FEWEST_ROWS + SMALLEST_TEST + self.costs.pinned_cases
         model = self.endpoints["model"]
         worst = model.usage(4 * self.costs.row.input_tokens, model.output_limit)
         least = (self._pair * rows + self.costs.optimizer * 2 + worst) * 1.1
@@ -73,6 +74,7 @@ class Sizing:
                 f"{_caps_for(least, self.own_cap)}."
             )
         needed = self.costs.row * (2 * min(pool, SOUND_ROWS) + 2 * min(test, SOUND_ROWS))
+        needed += self._pair * self.costs.pinned_cases
         if not self.own_cap and not DEFAULT_CAP.allow(needed):
             raise InputError(
                 f"A row takes about {self.costs.row.tokens:,} tokens, so this run needs more than "

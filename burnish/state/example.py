@@ -53,6 +53,7 @@ class Rows(Value):
     pool: tuple[Example, ...]
     """The rows that the search may use."""
     test: tuple[Example, ...]
+    pinned: tuple[Example, ...] = ()
 
 
 def input_text(value: JsonValue) -> str:

@@ -31,3 +31,9 @@ class PinnedCase(Value):
         else:
             outcome = "fixed" if passes(after) else "still fails"
         return cls(example=example, before=before, after=after, outcome=outcome)
+
+    @property
+    def may_be_broken(self) -> bool:
+        """Whether it is broken, or a missing reply leaves that open."""
+        has_failed_before = self.before is not None and not passes(self.before)
+        return not (passes(self.after) or has_failed_before)

@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from burnish.state.example import Example
 from burnish.state.formula import FormulaStudy
-from burnish.state.pinned import PinnedCase
 from burnish.state.migration import Migration
+from burnish.state.pinned import PinnedCase
 from burnish.state.prompt import Prompt
 from burnish.state.results import RowResult
 from burnish.state.review import Proposal

@@ -44,6 +44,8 @@ class Search(Value):
     """The key of the search's rows in the store."""
     results: list[str] = []
     """The keys of the results in the store: one for each step that scored something."""
+    pinned_results: list[str] = []
+    """The same for the results on pinned cases."""
     candidates: list[Annotated[Candidate, built_once(Candidate, remembered=128)]]
     best_id: CandidateId = 0
     node: str = "prepare"

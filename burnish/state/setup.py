@@ -26,6 +26,8 @@ class Costs(Value):
     optimizer: Usage
     labelling: Usage = Usage()
     """Having a model answer one row, where the data has no answers."""
+    pinned_cases: int = 0
+    """How many more rows the starting prompt, and each candidate that wins, is checked on."""
 
 
 class Setup(Value):
@@ -68,6 +70,8 @@ class Setup(Value):
     test: str
     """The key of the test rows in the store. Only `verify` reads them."""
     test_size: int
+    pinned: str = ""
+    """The key of the pinned cases in the store, if there are any."""
     test_reused: bool = False
     notes: tuple[str, ...] = ()
 

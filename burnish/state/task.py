@@ -31,6 +31,8 @@ class Task(Value):
     """The examples themselves, in place of `data`."""
     test_data: str | list[dict[str, Any]] | None = None
     """Your own test set. Without one, some of the examples are held out."""
+    pinned: str | list[dict[str, Any]] | None = None
+    """Cases that must hold, with the columns of the data: a file, or the rows themselves."""
     encoding: str = "utf-8-sig"
     """The encoding of the data files."""
     header: bool | None = None
