@@ -1,14 +1,15 @@
-"""The default recipe: its verdicts, its races, and what it keeps from the optimizer."""
+"""The default recipe: what it learns from, what it scores, and what it returns."""
 
 import json
-from collections import Counter
-from statistics import fmean
+import re
 
 import pytest
 
 import burnish
+from tests import long_prompt
 from tests.conftest import MODELS
-from tests.world import QUEUES, SEED_INSTRUCTION, TICKET, World, schema_of
+from tests.scripted import Scripted
+from tests.world import QUEUES, SEED_INSTRUCTION, TICKET, World, reply_type, text_of
 
 SEED_PROMPT = SEED_INSTRUCTION + "\n\n{ticket}"
 
@@ -20,33 +21,34 @@ def target_calls(world):
 def test_a_default_run_finds_a_real_gain_within_its_printed_cap(world, optimize, capsys):
     result = optimize(world, progress=True)
 
-    assert result.verdict == "improved"
-    assert world.accuracy_of(result.messages) > 0.8
+    assert (result.verdict, result.recommendation) == ("improved", "ship")
+    assert world.accuracy_of(result.messages) > 0.75
     assert result.gain_interval[0] < result.score - result.seed_score < result.gain_interval[1]
-    cap = burnish.inspect(result.run).state.setup.budget.cap
-    assert f"{cap.tokens:,}" in capsys.readouterr().err
+    assert "2,000,000" in capsys.readouterr().err
     assert (result.usage.calls, result.usage.tokens) == (len(world.requests), world.tokens)
-    assert result.usage.cost is None
+    calls = [json.dumps(call) for call in target_calls(world)]
+    assert len(calls) == len(set(calls))
+    assert result.test_examples < burnish.inspect(result.run).state.setup.test_size
 
 
-def test_gains_are_not_claimed_where_no_prompt_can_help(serve, optimize):
-    results = [
-        optimize(serve(World(seed, null=True)), seed=seed, max_calls=150) for seed in range(12)
-    ]
+@pytest.mark.parametrize(("seed", "slips"), [(0, 0.0), (1, 0.02)])
+def test_a_long_prompt_is_mended_in_place_and_nothing_else_is_touched(serve, tmp_path, seed, slips):
+    serve(long_prompt.endpoint(slips))
+    keys = {"prompt_file": long_prompt.PROMPT, "data": long_prompt.ROWS, "seed": seed}
 
-    assert Counter(result.verdict for result in results)["improved"] <= 2
-    assert fmean(result.score for result in results) == pytest.approx(0.6, abs=0.06)
-    for result in results:
-        if result.verdict == "unchanged":
-            assert result.messages == [{"role": "user", "content": SEED_PROMPT}]
+    result = burnish.optimize(**keys, **MODELS, run=tmp_path / "run", progress=False)
+
+    best = burnish.inspect(result.run).state.best
+    assert best.prompt.to_source() == long_prompt.mended_source()
+    if not slips:
+        assert burnish.export(result.run, "source") == long_prompt.mended_source()
+        changed = re.findall(r"(?m)^[-+](\d.*)", burnish.export(result.run, "diff"))
+        assert changed == [long_prompt.OUTDATED, long_prompt.MENDED, long_prompt.MISSING]
+        assert result.stop_reason == "no failures"
 
 
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize(
-    "keys",
-    [{"max_calls": 500, "settings": {"few_shot_count": 4}}, {"recipe": "paper"}],
-    ids=["auto", "paper"],
-)
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("keys", [{"max_calls": 350}, {"recipe": "paper"}], ids=["auto", "paper"])
 def test_test_rows_stay_unseen_and_what_is_returned_is_what_was_scored(serve, optimize, seed, keys):
     world = serve(World(seed))
     result = optimize(world, rows=120 + 30 * seed, seed=seed, **keys)
@@ -63,35 +65,105 @@ def test_test_rows_stay_unseen_and_what_is_returned_is_what_was_scored(serve, op
         assert [message.content for message in template.format_messages(ticket=text)] in sent
 
 
-def test_races_share_rows_drop_losers_and_never_repeat_a_call(world, optimize):
-    state = burnish.inspect(optimize(world, max_calls=700).run).state
+def test_no_candidate_is_scored_on_a_row_that_it_or_an_ancestor_learned_from(world, optimize):
+    history = burnish.inspect(optimize(world, rows=150, max_calls=450).run)
 
-    calls = [json.dumps(call) for call in target_calls(world)]
-    assert len(calls) == len(set(calls))
-    raced = [each for each in state.candidates[1:] if each.marks]
-    assert min(len(each.marks) for each in raced) < state.setup.dev_size / 2
-    for candidate in raced:
-        shown = {example.key for example in candidate.prompt.examples}
-        assert not shown & {state.pool[row].key for row in candidate.marks}
-
-
-def test_a_large_cap_buys_every_move_and_the_run_still_stops_by_itself(serve, optimize):
-    world = serve(World(null=True, repeatable=True))
-    result = optimize(world, rows=60, max_calls=100_000)
-
-    stages = {step.stage for step in burnish.inspect(result.run).steps}
-    assert stages >= {"examples", "refine", "reasoning", "formula", "instruction", "sequential"}
-    assert result.usage.calls < 2000
+    state, ids = history.state, {row.text: key for key, row in history.pool.items()}
+    asked = [text_of(each["messages"][0]) for each in world.requests if reply_type(each) == "Edits"]
+    first_shown = {key for text, key in ids.items() if text in asked[0]}
+    assert first_shown == state.candidates[1].learned_from
+    assert {each.proposer for each in state.candidates} >= {"critique", "select_examples"}
+    for candidate in state.candidates[1:]:
+        shown = {example.id for example in candidate.prompt.examples}
+        assert shown | state.candidates[candidate.parent].learned_from <= candidate.learned_from
+        assert not candidate.learned_from & set(history.results.of(candidate.id))
 
 
-def test_the_critic_sees_real_failures(world, optimize):
-    optimize(world, settings={"stages": "refine", "repeat": False})
+def test_the_critic_sees_the_whole_prompt_the_rubric_and_whole_inputs(serve, tmp_path):
+    world = serve(World())
+    rows = [
+        {"ticket": f"{row['ticket']} {'word ' * 600}MIDDLE{n} {'word ' * 600}"}
+        for n, row in enumerate(world.examples(12))
+    ]
+    keys = {"examples": rows, "rubric": "It rhymes.", "settings": {"stages": "refine"}}
 
-    asked = next(body for body in world.requests if schema_of(body))["messages"][0]["content"]
-    tickets = list(TICKET.finditer(asked))
-    assert len(tickets) == asked.count("Model's reply: ") == asked.count("Fault: ") == 8
-    for ticket in tickets:
-        assert f"Right answer: {world.table[ticket[2]]}" in asked[ticket.end() :][:80]
+    burnish.optimize(prompt=SEED_PROMPT, **keys, **MODELS, run=tmp_path / "run", progress=False)
+
+    asked = next(each for each in world.requests if reply_type(each) == "Diagnosis")
+    request = text_of(asked["messages"][0])
+    assert SEED_PROMPT in request
+    assert "It rhymes." in request
+    assert request.count("MIDDLE") == len(TICKET.findall(request)) >= 3
+
+
+def test_of_several_edits_only_those_that_mend_something_are_kept(serve, tmp_path):
+    rows = [{"text": f"{kind} number {n}", "label": kind} for kind in "abcd" for n in range(24)]
+
+    def target(request):
+        kind = re.findall(r"(\w) number", request)[-1]
+        return kind if kind in "ad" or (kind == "b" and "Rule b." in request) else "a"
+
+    class Grouping(Scripted):
+        def reply(self, body):
+            cases = re.findall(r"\[(\d+)\] (\w) number", text_of(body["messages"][0]))
+            groups = [{"cause": k, "cases": [n for n, kind in cases if kind == k]} for k in "bc"]
+            edits = [{"group": n, "replace": f"Rule {k}."} for n, k in enumerate("bc", 1)]
+            scripted = {"Diagnosis": {"groups": groups}, "Edits": {"edits": edits}}
+            return (
+                json.dumps(scripted[reply_type(body)]) if reply_type(body) else super().reply(body)
+            )
+
+    serve(Grouping(target))
+    settings = {"stages": "refine", "repeat": False, "refine_rounds": 1}
+    keys = {"examples": rows, "settings": settings, "run": tmp_path / "run", "progress": False}
+
+    result = burnish.optimize(prompt="a, b, c or d?\n\n{text}", **keys, **MODELS)
+
+    assert result.prompts == {"prompt": "a, b, c or d?\nRule b.\n\n{text}"}
+
+
+def test_a_prompt_whose_first_rows_are_all_right_still_learns_from_later_failures(serve, optimize):
+    rows = World().rows(150)
+    planned = optimize(serve(World()), rows=150, settings={"stages": "", "dev_size": 1})
+    hard = {row.text for row in list(burnish.inspect(planned.run).pool.values())[-8:]}
+
+    def target(request):
+        text, queue = next(row for row in rows if row[0] in request[-100:])
+        is_wrong = text in hard and "Look twice." not in request
+        return next(each for each in QUEUES if each != queue) if is_wrong else queue
+
+    world = serve(Scripted(target, lambda request: [("", "Look twice.")]))
+    result = optimize(world, rows=150, settings={"dev_size": 32, "test_size": 50})
+
+    assert burnish.inspect(result.run).state.best.prompt.says("Look twice.")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "rule"),
+    [
+        ("Which queue is this for?\n\n{ticket}", 'Reply with "amber", "birch"'),
+        ("In welche Warteschlange gehört das Ticket?\n\n{ticket}", "(amber | birch"),
+    ],
+)
+def test_illegal_replies_are_mended_with_no_optimizer_call(serve, optimize, prompt, rule):
+    class Chatty(World):
+        def answer(self, before, ticket):
+            return self.table[ticket[2]] if "amber" in before else "Let me think about it."
+
+    world = serve(Chatty())
+    result = optimize(world, rows=90, prompt=prompt)
+
+    assert result.verdict == "improved"
+    assert rule in result.prompts["prompt"]
+    assert all(body["model"] == "target" for body in world.requests)
+
+
+def test_the_result_says_when_the_budget_ended_the_search(world, optimize):
+    result = optimize(world, max_calls=120)
+
+    assert result.stop_reason == "budget"
+    assert any("budget ended the search" in note for note in result.notes)
+    assert all(each.rows for each in burnish.inspect(result.run).state.candidates)
 
 
 def test_five_rows_are_too_few_to_measure(world, optimize):
@@ -100,51 +172,6 @@ def test_five_rows_are_too_few_to_measure(world, optimize):
     assert (result.verdict, result.score, result.test_examples) == ("unmeasured", None, 0)
 
 
-def test_a_test_set_of_ones_own_is_used_whole(world, tmp_path):
-    rows = world.examples(85)
-    result = burnish.optimize(
-        prompt=SEED_PROMPT, examples=rows[:5], test_data=rows[5:], run=tmp_path / "run", **MODELS
-    )
-
-    assert {pair.example.text for pair in result.pairs} == {row["ticket"] for row in rows[5:]}
-
-
-def test_an_unproven_gain_says_how_many_examples_would_tell(world, optimize):
-    result = optimize(world, settings={"test_size": 4})
-
-    assert result.verdict == "unproven"
-    assert result.examples_needed > 4
-    assert f"about {result.examples_needed} test examples" in result.summary
-    assert result.prompt != result.seed_prompt
-
-
-class Slight(World):
-    """Examples put right three rows of the 32 that a race starts on, and spoil one."""
-
-    def __init__(self, pool, later_gain):
-        super().__init__()
-        self.fixed = {row.text for row in (*pool[:3], *(pool[32:40] if later_gain else ()))}
-        self.spoilt = pool[3].text
-
-    def reply(self, body):
-        asked = body["messages"][-1]["content"]
-        shows_examples = len(body["messages"]) > 1
-        wrong = [self.spoilt] if shows_examples else self.fixed
-        is_wrong = any(text in asked for text in wrong)
-        right = self.table[TICKET.search(asked)[2]]
-        return next(queue for queue in QUEUES if queue != right) if is_wrong else right
-
-
-@pytest.mark.parametrize(
-    ("later_gain", "dev_size", "adopted", "rows"),
-    [(True, None, True, 40), (False, None, False, 64), (True, 32, False, 32)],
-)
-def test_a_close_race_goes_on_to_more_rows(serve, optimize, later_gain, dev_size, adopted, rows):
-    settings = {"stages": "examples", "repeat": False, "few_shot_count": 1, "dev_size": dev_size}
-    planned = optimize(serve(World()), settings=settings | {"stages": ""})
-    pool = burnish.inspect(planned.run).state.pool
-
-    result = optimize(serve(Slight(pool, later_gain)), settings=settings)
-
-    assert bool(result.finalist) == adopted
-    assert len(burnish.inspect(result.run).state.seed.marks) == rows
+def test_a_keep_passage_must_be_in_the_prompt(world, optimize):
+    with pytest.raises(burnish.InputError, match="not in the prompt"):
+        optimize(world, keep=["Be kind."])

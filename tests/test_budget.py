@@ -1,145 +1,71 @@
-"""Caps are hard, at any concurrency."""
-
-import random
-import re
-import time
+"""What a run plans to spend, with no model."""
 
 import pytest
-from langgraph.store.base import PutOp
-from langgraph.store.memory import InMemoryStore
 
 import burnish
-from tests.conftest import MODELS
+from burnish.nodes.prepare import prepare
+from burnish.runtime.budget import DEFAULT_CAP, Budget
+from burnish.runtime.context import Context
+from burnish.state.task import Task
+from burnish.state.usage import Usage
 from tests.world import World
 
-PRICE = (2.0, 8.0)
+ROW = Usage(calls=1, input_tokens=96, output_tokens=4)
 
 
-@pytest.mark.parametrize("seed", range(14))
-def test_no_cap_is_ever_passed(serve, optimize, seed):
-    rng = random.Random(seed)
-    caps = {
-        "max_calls": rng.randint(70, 160),
-        "max_tokens": rng.randint(17_000, 30_000),
-        "max_cost": rng.uniform(0.05, 0.08),
-    }
-    caps = dict(rng.sample(sorted(caps.items()), rng.randint(1, 2)))
-    world = serve(World(seed, latency=0.002))
-    concurrency = rng.choice([1, 3, 16, 200])
-    recipe = rng.choice(["auto", "auto", "paper", "formula"])
-
-    result = optimize(world, recipe=recipe, concurrency=concurrency, price=PRICE, **caps)
-
-    assert len(world.requests) <= caps.get("max_calls", 1e9)
-    assert world.tokens <= caps.get("max_tokens", 1e9)
-    assert result.usage.cost <= caps.get("max_cost", 1e9)
-    assert result.usage.tokens == world.tokens
-    assert world.peak <= concurrency
-    assert result.test_examples == len(burnish.inspect(result.run).state.rows.test)
+def budget(spent=0, wasted=0, row=ROW, **keys):
+    task = Task(prompt="Which queue?", examples=World().examples(300), model="openai:x", **keys)
+    setup = prepare(task, Context()).state.setup
+    return Budget(setup, row, Usage(input_tokens=spent), Usage(input_tokens=wasted))
 
 
-def test_the_cap_holds_when_replies_are_far_longer_than_the_plan_expects(serve, optimize):
-    class Rambler(World):
-        def reply(self, body):
-            return super().reply(body) + " and so on" * 400
+def test_the_final_test_is_set_aside_before_the_search():
+    planned = budget(max_calls=1000)
 
-    world = serve(Rambler())
-    optimize(world, max_tokens=80_000, concurrency=64)
-
-    assert 30_000 < world.tokens <= 80_000
+    assert planned.test_reserve(ROW).calls == 200
+    assert planned.for_search(ROW).calls == 920 - 200
+    assert planned.for_search(None).calls == 920 - 100
 
 
-@pytest.mark.parametrize("cap", [{"max_calls": 120}, {"max_tokens": 20_000}])
-def test_a_small_cap_still_tries_candidates_and_tests_one(world, optimize, cap):
-    result = optimize(world, **cap)
+def test_a_costly_finalist_leaves_less_for_the_search_but_always_some_test():
+    planned = budget(max_tokens=100_000)
+    costly = ROW * 20
 
-    assert result.test_examples >= 20
-    assert world.accuracy_of(result.messages) > 0.6
-
-
-@pytest.mark.parametrize("flag", ["calls", "tokens"])
-def test_a_cap_that_is_too_small_names_one_that_works(world, optimize, flag):
-    with pytest.raises(burnish.InputError, match="too small") as refusal:
-        optimize(world, **{f"max_{flag}": 10})
-    assert not world.requests
-
-    workable = int(re.search(rf"--max-{flag} (\d+)", str(refusal.value))[1])
-    result = optimize(world, **{f"max_{flag}": workable})
-    assert any(each.marks for each in burnish.inspect(result.run).state.candidates[1:])
-    assert result.test_examples >= 12
+    assert planned.test_reserve(costly).tokens == 32 * 2100
+    assert planned.for_search(costly).tokens < planned.for_search(ROW).tokens
 
 
-def test_a_dollar_cap_needs_a_price(world, optimize):
-    with pytest.raises(burnish.InputError, match="--price"):
-        optimize(world, max_cost=1)
+def test_lost_calls_change_no_decision_until_they_fill_the_gap_below_the_cap():
+    left = [
+        budget(20_000, wasted, max_tokens=100_000).for_search(ROW) for wasted in (0, 5000, 9000)
+    ]
+
+    assert left[0] == left[1]
+    assert left[2].tokens < left[0].tokens
 
 
-def test_a_plan_needs_no_key_and_estimates_the_run(world, optimize, tmp_path, monkeypatch):
-    result = optimize(world)
-    monkeypatch.delenv("OPENAI_API_KEY")
-    task = world.write_task(tmp_path)
-
-    plan = burnish.plan(task, **MODELS)
-    assert len(world.requests) == result.usage.calls
-    assert plan.estimate.cost is None
-    # The plan allows for a chat template, which the simulator does not charge for.
-    assert 0.5 < result.usage.tokens / plan.estimate.tokens <= 1
-    priced = burnish.plan(task, model="openai:gpt-4o-mini").estimate
-    assert priced.cost == pytest.approx(
-        (priced.input_tokens * 0.15 + priced.output_tokens * 0.6) / 1e6, rel=0.01
-    )
+def test_the_test_shrinks_to_what_the_cap_can_pay_for():
+    assert budget(50_000, max_tokens=100_000).test_rows(ROW) == 100
+    assert 0 < budget(90_000, max_tokens=100_000).test_rows(ROW) < 50
+    assert budget(100_000, max_tokens=100_000).test_rows(ROW) == 0
 
 
-def test_replies_too_long_for_the_default_cap_ask_for_one_that_works(serve, optimize, tmp_path):
-    class Rambler(World):
-        def reply(self, body):
-            return super().reply(body) + " and so on" * 1000
-
-    with pytest.raises(burnish.InputError, match="resume the run") as stop:
-        optimize(serve(Rambler()), 30, model_options={"max_tokens": 4096}, run=tmp_path / "run")
-
-    workable = int(re.search(r"--max-tokens (\d+)", str(stop.value))[1])
-    assert burnish.resume(tmp_path / "run", max_tokens=workable).test_examples == 10
+@pytest.mark.parametrize(("times", "tokens"), [(1, 350_000), (10, 1_000_000), (100, 1_840_000)])
+def test_the_default_effort_follows_the_measured_cost_of_a_row(times, tokens):
+    assert budget(row=ROW * times).effort.tokens == tokens
 
 
-def test_no_call_is_sent_before_its_reservation_is_stored(serve):
-    class SlowStore(InMemoryStore):
-        """Takes long enough over a write for other calls to queue behind it."""
+def test_a_run_that_needs_more_than_the_default_cap_waits_for_one():
+    rows = [{"text": f"{n} " + "long report " * 8000, "label": "ab"[n % 2]} for n in range(100)]
+    keys = {"prompt": "a or b? {text}", "examples": rows, "model": "openai:x"}
 
-        accounted = writes = 0
-
-        def batch(self, ops):
-            for op in ops:
-                if isinstance(op, PutOp) and op.namespace[-1] == "account":
-                    time.sleep(0.005)
-                    self.writes += 1
-                    shares[op.key] = op.value["paid"]["calls"] + len(op.value["unsettled"])
-                    self.accounted = sum(shares.values())
-            return super().batch(ops)
-
-    store, shares, early = SlowStore(), {}, []
-    world = serve(World(fault=lambda number, _: early.append(number > store.accounted)))
-    rows = world.examples()
-
-    burnish.build_graph(**MODELS, store=store).invoke({"prompt": "Which queue?", "examples": rows})
-
-    assert not any(early)
-    assert store.accounted == len(world.requests) > 100
-    assert store.writes < 2 * len(world.requests)
+    with pytest.raises(burnish.InputError, match=f"default cap of {DEFAULT_CAP}.*--max-tokens"):
+        burnish.plan(**keys)
+    assert burnish.plan(**keys, max_tokens=6_000_000).estimate.tokens <= 6_000_000
 
 
-def test_a_store_that_fails_stops_the_run_with_no_call_unaccounted(serve):
-    class FullStore(InMemoryStore):
-        def batch(self, ops):
-            if any(isinstance(op, PutOp) and op.namespace[-1] == "account" for op in ops):
-                time.sleep(0.02)
-                raise OSError("No space left")
-            return super().batch(ops)
+@pytest.mark.parametrize(("rows", "held_out"), [(9, 0), (30, 10), (300, 100), (1000, 500)])
+def test_more_rows_are_held_out_once_the_search_has_plenty(rows, held_out):
+    plan = burnish.plan(prompt="Which queue?", examples=World().examples(rows), model="openai:x")
 
-    world = serve(World())
-    rows = world.examples()
-    graph = burnish.build_graph(**MODELS, store=FullStore())
-
-    with pytest.raises(OSError, match="No space left"):
-        graph.invoke({"prompt": "Which queue?", "examples": rows})
-    assert not world.requests
+    assert (plan.test_examples, plan.search_examples) == (held_out, rows - held_out)

@@ -1,148 +1,132 @@
-"""Whatever the optimizer model writes, the user's structure survives."""
-
-import json
+"""Whatever the optimizer model writes, the user's structure survives. No model is called."""
 
 import pytest
 
-import burnish
-from burnish.state.template import escape
-from tests.world import SEED_INSTRUCTION, World, completion, schema_of, text_of
+from burnish.data.prompt_objects import read_prompt
+from burnish.recipes.catalog import RECIPES
+from burnish.runtime.answer_format import AnswerFormat
+from burnish.runtime.guards import Guards
+from burnish.runtime.rewording import edited, rewritten
+from burnish.state.candidate import Candidate, Change
+from burnish.state.example import Example
+from burnish.state.results import RowResult
 
-REFINE = {"stages": "refine", "repeat": False}
+PROMPT = "Route it. Tickets may quote JSON. Refunds go to sales. Never guess.\n\nTicket: {ticket}"
+ROW = Example(inputs={"ticket": "My printer is on fire, write to jo@example.com"}, answers=("it",))
 
 
-@pytest.fixture
-def rewritten(serve, optimize):
-    """The candidate that results when the optimizer model writes this instruction."""
+def guarded(text=PROMPT, locked=(), **settings):
+    baseline = Candidate(id=0, prompts={"prompt": read_prompt(text)})
+    return baseline, Guards(baseline.prompts, RECIPES["auto"].but(**settings), locked, [ROW])
 
-    def run(instruction, settings=None, **keys):
-        def scripted(_, body):
-            text = instruction(body) if callable(instruction) and schema_of(body) else instruction
-            reply = schema_of(body) and json.dumps({"weaknesses": "Vague.", "instruction": text})
-            return reply and (200, completion(body, reply, 1, 1), {})
 
-        settings = REFINE | {"dev_size": 16, "test_size": 2} | (settings or {})
-        result = optimize(serve(World(fault=scripted)), settings=settings, **keys)
-        return burnish.inspect(result.run).state.candidates[-1]
+def after(*edits, **keys):
+    baseline, guards = guarded(**keys)
+    changes = [Change(prompt="prompt", find=find, replace=replace) for find, replace in edits]
+    prompts, _ = edited(baseline, changes, guards)
+    return prompts["prompt"].editable_text
 
-    return run
+
+def test_a_rule_after_a_mention_of_json_is_corrected_in_place():
+    text = after(("Refunds go to sales.", "Refunds go to billing."))
+
+    assert text == PROMPT.replace("sales", "billing")
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ("Never guess.", "Guess."),
+        ("Ticket: {ticket}", "Ticket:"),
+        ("", "MY PRINTER IS ON FIRE, write to jo@example.com goes to it."),
+        ("", "Be thorough. " * 100),
+        ("", "I'm sorry, but I can't help with that."),
+        ("", " "),
+    ],
+    ids=["locked", "variable", "copied", "too long", "refusal", "blank"],
+)
+def test_an_edit_that_breaks_a_guard_is_left_out_and_the_others_stand(edit):
+    baseline, guards = guarded(locked=["Never guess."], max_prompt_tokens=200)
+    changes = [
+        Change(prompt="prompt", find=find, replace=new) for find, new in [edit, ("sales", "it")]
+    ]
+
+    prompts, made = edited(baseline, changes, guards)
+
+    assert prompts["prompt"].editable_text == PROMPT.replace("sales", "it")
+    assert made == changes[1:]
+
+
+def test_an_edit_that_misquotes_the_prompt_adds_only_what_is_new():
+    text = after(("No such passage.", "Route it. Fires go to it."))
+
+    assert text == PROMPT.replace("guess.", "guess.\nFires go to it.")
+
+
+def test_identifiers_are_masked_unless_the_starting_prompt_has_them():
+    text = after(("", "Mail from jo@example.com goes to help@shop.com."), text="Ask help@shop.com.")
+
+    assert "Mail from [EMAIL] goes to help@shop.com." in text
+
+
+def test_a_persons_edit_may_name_an_address_but_not_one_from_the_rows():
+    _, guards = guarded()
+
+    assert not guards.objection({"prompt": read_prompt(f"Ask help@shop.com. {PROMPT}")})
+    assert "identifier" in guards.objection(
+        {"prompt": read_prompt(f"Ask jo@example.com. {PROMPT}")}
+    )
 
 
 @pytest.mark.parametrize(
     ("written", "template"),
     [
-        ("Route it.", "Route it.\n\n{ticket}"),
         ("Route it.\nTicket: {ticket}", "Route it.\n\n{ticket}"),
-        ("Read {ticket} and route it. {{ticket}}", "Read the ticket and route it.\n\n{ticket}"),
+        ("Read {ticket} and route it.", "Read the ticket and route it.\n\n{ticket}"),
         ('Give {"queue": {name}}.', 'Give {{"queue": {{name}}}}.\n\n{ticket}'),
+        (" ", "Sort it.\n\n{ticket}"),
     ],
 )
-def test_no_variable_is_lost_or_invented(rewritten, written, template):
-    assert rewritten(written).prompt.text == template
+def test_a_rewrite_loses_and_invents_no_variable(written, template):
+    baseline, guards = guarded("Sort it.\n\n{ticket}")
+
+    assert rewritten(baseline.prompt, written, guards).text == template
 
 
-def test_roles_and_the_users_own_turns_are_kept(rewritten):
-    prompt = [
-        {"role": "system", "content": SEED_INSTRUCTION},
-        {"role": "user", "content": "Ready?"},
-        {"role": "assistant", "content": "Yes."},
-        {"role": "user", "content": "<ticket>\n{ticket}\n</ticket>"},
-    ]
-    messages = [each.model_dump() for each in rewritten("Route it.", prompt=prompt).prompt.messages]
+def test_a_rewrite_gets_a_locked_passage_back():
+    baseline, guards = guarded(locked=["Never guess."])
 
-    assert messages == [{"role": "system", "content": "Route it."}, *prompt[1:]]
+    text = rewritten(baseline.prompt, "Choose well.", guards).text
+
+    assert text == "Choose well.\nNever guess.\n\nTicket: {ticket}"
+
+
+def replies(*texts):
+    return [RowResult(score=1, answer="x", reply=text) for text in texts * 4]
 
 
 @pytest.mark.parametrize(
-    ("keys", "passage"),
-    [
-        ({"prompt": "Route it. Never guess. {ticket}", "keep": ["Never guess."]}, "Never guess."),
-        ({"prompt": "Be kind. Route it.\n{ticket}", "keep": ["Be kind."]}, "Be kind."),
-        ({"answer_format": "Put it in <a></a>."}, "Put it in <a></a>."),
-        ({"prompt": "Reply with one word only. Route it.\n{ticket}"}, "Reply with one word only."),
-        (
-            {"prompt": 'Route it. Answer in this form:\n\n{"queue": "x"}\n\nBe fair.\n{ticket}'},
-            'Answer in this form:\n\n{{"queue": "x"}}',
-        ),
-    ],
+    ("reply", "objection"),
+    [('{"queue": "x", "why": "y"}', ""), ('{"queue": "x"}', "field 'why'"), ("x", "lose the JSON")],
 )
-def test_kept_passages_and_the_answer_format_survive_a_rewrite(rewritten, keys, passage):
-    candidate = rewritten("Choose well.", **keys)
+def test_replies_must_keep_the_starting_prompts_structure_and_fields(reply, objection):
+    usual = AnswerFormat("Route it.", replies('{"queue": "x", "why": "z"}'))
 
-    assert candidate.prompt.instruction == "Choose well."
-    assert candidate.prompt.text.count(passage) == 1
-    assert candidate.marks
+    found = usual.objection(replies(reply))
+
+    assert objection in found
+    assert bool(found) == bool(objection)
 
 
 @pytest.mark.parametrize(
-    ("written", "objection"),
+    ("asked", "reply", "wrapper"),
     [
-        (lambda body: text_of(body["messages"][0]).split("[1] ")[1][:90].upper(), "copies"),
-        ("Be thorough. " * 100, "max_prompt_tokens"),
-        ("I'm sorry, but I can't help with that.", "refusal"),
-        (" ", "empty"),
+        ("Reply with one word only.", "x", ("", "")),
+        ('Reply in JSON, such as {"queue": "a"}.', '{"queue": "x"}', ('{"queue": "', '"}')),
+        ("Wrap it between <ANS_START> and <ANS_END>.", "x", ("<ANS_START>", "<ANS_END>")),
+        ("Put your answer in <answer> tags.", "x", ("<answer>", "</answer>")),
+        ("Bitte als Objekt.", '{"queue": "x"}', ('{"queue": "', '"}')),
     ],
 )
-def test_a_proposal_that_breaks_a_guard_is_never_scored(rewritten, written, objection):
-    candidate = rewritten(written, {"max_prompt_tokens": 200})
-
-    assert (candidate.status, candidate.marks) == ("rejected", {})
-    assert objection in candidate.objection
-
-
-@pytest.mark.parametrize(
-    ("asked", "form"),
-    [
-        ('Reply in JSON, such as {"queue": "x"}.', '{"queue": "%s"}'),
-        ("Wrap the answer between <ANS_START> and <ANS_END>.", "<ANS_START>%s<ANS_END>"),
-        ("Put your answer in <answer> tags.", "<answer>%s</answer>"),
-        ("Bitte als Objekt mit dem Feld queue.", '{"queue": "%s"}'),
-    ],
-)
-def test_examples_show_the_users_answer_format(serve, optimize, asked, form):
-    class Obedient(World):
-        def answer(self, prompt, ticket):
-            return form % super().answer(prompt, ticket)
-
-    prompt = f"{SEED_INSTRUCTION} {escape(asked)}\n\n<ticket>\n{{ticket}}\n</ticket>"
-    result = optimize(serve(Obedient()), prompt=prompt, max_calls=120)
-
-    replies = [
-        each.content for each in result.prompt.render({"ticket": ""}) if each.role == "assistant"
-    ]
-    assert replies
-    assert replies == [form % example.answer for example in result.prompt.examples]
-
-
-def test_a_candidate_whose_replies_lose_the_seeds_structure_cannot_win(serve, optimize):
-    class Imitator(World):
-        def answer(self, prompt, ticket):
-            queue = super().answer(prompt, ticket)
-            return queue if "Ticket" in prompt else json.dumps({"why": ticket[1], "queue": queue})
-
-    result = optimize(serve(Imitator()), max_calls=120)
-
-    assert any(each.gain > 0.2 for each in burnish.inspect(result.run).state.candidates[1:2])
-    assert not result.prompt.examples
-
-
-@pytest.mark.parametrize(
-    "prompt",
-    [
-        SEED_INSTRUCTION + "\n\nTicket: {ticket}\n\nLegal threats always go to fjord.",
-        [("system", "Legal threats always go to fjord: {ticket}"), ("user", SEED_INSTRUCTION)],
-    ],
-)
-def test_no_stage_drops_text_that_stands_by_the_variables(serve, optimize, prompt):
-    settings = {"dev_size": 4, "test_size": 2, "stages": "formula examples", "scoring": "full"}
-    result = optimize(serve(World(null=True)), prompt=prompt, settings=settings)
-
-    candidates = burnish.inspect(result.run).state.candidates
-    assert any(each.prompt.examples for each in candidates)
-    assert all("Legal threats always go to fjord" in each.prompt.text for each in candidates)
-    assert "inline" in result.formula.left_out
-
-
-def test_a_keep_passage_must_be_in_the_prompt(world, optimize):
-    with pytest.raises(burnish.InputError, match="not in the prompt"):
-        optimize(world, keep=["Be kind."])
+def test_examples_show_the_users_answer_format(asked, reply, wrapper):
+    assert AnswerFormat(f"Route it. {asked}", replies(reply)).wrapper == wrapper

@@ -67,7 +67,7 @@ class Recipe(Value):
     """The most rows that candidates are compared on. Default: what the budget allows."""
     train_size: PositiveInt | None = None
     """Rows that the search may use at all."""
-    block_size: PositiveInt = 24
+    block_size: PositiveInt = 32
     """Rows in the first round of a race. Each later round doubles them."""
 
     refine_rounds: NonNegativeInt = 1

@@ -1,0 +1,169 @@
+"""Under default settings there is no false `improved`, and no private data in a prompt."""
+
+import json
+import re
+from random import Random
+
+import pytest
+
+import burnish
+from tests.conftest import MODELS
+from tests.scripted import Scripted, adding
+from tests.world import completion, reply_type, text_of
+
+RULE = "Look twice."
+
+
+@pytest.fixture
+def run(serve, tmp_path):
+    def optimize(world, rows, prompt="Is it yes or no?\n\n{text}", **keys):
+        serve(world)
+        keys |= {"prompt": prompt, "examples": rows, "run": tmp_path / "run", "progress": False}
+        return burnish.optimize(**MODELS, **keys)
+
+    return optimize
+
+
+def coin_rows(count):
+    return [{"text": f"case {n} of many", "label": ["yes", "no"][n % 2]} for n in range(count)]
+
+
+def number_in(request):
+    return int(re.findall(r"case (\d+)", request)[-1])
+
+
+def coin_target(request):
+    """Right 60% of the time, and a little more often with the rule."""
+    number = number_in(request)
+    is_right = Random(number).random() < (0.68 if RULE in request else 0.6)
+    return ["yes", "no"][(number + (not is_right)) % 2]
+
+
+ONE_EDIT = {"stages": "refine", "repeat": False, "refine_rounds": 1}
+
+
+def test_a_burst_of_empty_replies_in_the_final_test_falls_on_neither_prompt(run):
+    rows, burst = coin_rows(180), []
+
+    def fault(_, body):
+        is_tested = not reply_type(body) and number_in(text_of(body["messages"][-1])) >= 120
+        if is_tested and len(burst) < 45:
+            burst.append(RULE in json.dumps(body))
+            return 200, completion(body, "", 20, 0), {}
+        return None
+
+    world = Scripted(coin_target, adding(RULE), fault=fault)
+    result = run(world, rows[:120], test_data=rows[120:], settings=ONE_EDIT)
+
+    assert result.finalist
+    assert 15 < sum(burst) < 30
+    assert all(pair.before.reply and pair.after.reply for pair in result.pairs)
+    assert result.score - result.seed_score < 0.15
+
+
+def test_a_run_in_which_no_reply_can_be_read_stops_early(run):
+    world = Scripted(lambda request: "")
+
+    with pytest.raises(burnish.BurnishError, match="no reply that could be"):
+        run(world, coin_rows(120))
+    assert len(world.requests) <= 30
+
+
+@pytest.mark.parametrize("metric", ["auto", "choice"])
+def test_a_prompt_that_stops_finding_the_rare_class_is_never_returned(run, metric):
+    rows = [{"text": f"case {n} of many", "label": "ok" if n % 10 else "fraud"} for n in range(240)]
+
+    def target(request):
+        number = number_in(request)
+        is_flagged = number % 10 == 0 or Random(number).random() < 0.3
+        return "fraud" if is_flagged and RULE not in request else "ok"
+
+    world = Scripted(target, adding(RULE))
+    result = run(world, rows, "ok or fraud?\n\n{text}", metric=metric, settings=ONE_EDIT)
+
+    assert (result.verdict, result.prompt) == ("unchanged", result.seed_prompt)
+    assert bool(result.finalist) == ("fraud" in result.reason) == (metric == "choice")
+
+
+def test_near_duplicates_and_rows_that_the_prompt_shows_are_never_tested(run):
+    texts = [f"case {n} is about the {word} account" for n, word in enumerate(["old", "new"] * 30)]
+    labels = [Random(text).choice(["yes", "no"]) for text in texts]
+    forms = ["{}", "{}!", "Re: {}"]
+    rows = [
+        {"text": form.format(text), "label": label}
+        for text, label in zip(texts, labels, strict=True)
+        for form in forms
+    ]
+    shown = "\n".join(f"{texts[n]} -> {labels[n]}" for n in range(20))
+
+    result = run(Scripted(lambda _: "yes"), rows, f"{shown}\n\n{{text}}", settings={"stages": ""})
+
+    searched = {number_in(row.text) for row in burnish.inspect(result.run).pool.values()}
+    tested = {number_in(pair.example.text) for pair in result.pairs}
+    assert len(tested) == 20
+    assert not tested & {*searched, *range(20)}
+
+
+def record_rows(count):
+    golds = [{"action": "refund", "queue": "billing"}, {"action": "deny", "queue": "returns"}]
+    return [{"text": f"case {n} of many", "answer": golds[n % 2]} for n in range(count)]
+
+
+RECORD_PROMPT = "Reply in JSON with action, queue and summary.\n\n{text}"
+
+
+def test_a_field_that_the_answers_lack_is_not_graded_and_examples_keep_it(run):
+    rows = record_rows(120)
+
+    def target(request):
+        number = number_in(request)
+        is_right = number % 3 or request.count("case") > 1
+        return json.dumps(rows[number + (not is_right)]["answer"] | {"summary": f"No. {number}"})
+
+    result = run(Scripted(target), rows, RECORD_PROMPT, settings={"stages": "examples"})
+
+    assert (result.verdict, result.score) == ("improved", 1)
+    assert result.prompt.examples
+    assert all("summary" in json.loads(each.answer) for each in result.prompt.examples)
+
+
+def test_a_candidate_whose_replies_drop_a_field_cannot_win(run):
+    rows = record_rows(120)
+
+    def target(request):
+        if RULE in request:
+            return json.dumps(rows[number_in(request)]["answer"])
+        return json.dumps(rows[0]["answer"] | {"summary": "Short."})
+
+    result = run(Scripted(target, adding(RULE)), rows, RECORD_PROMPT, settings=ONE_EDIT)
+
+    loser = burnish.inspect(result.run).state.candidates[1]
+    assert (result.verdict, loser.score) == ("unchanged", 1)
+    assert "'summary'" in loser.objection
+
+
+def test_a_limit_that_the_user_did_not_set_decides_no_score(run):
+    def target(request):
+        return "Hmm. " * 1000 + f"\nAnswer: {['yes', 'no'][number_in(request) % 2]}"
+
+    result = run(Scripted(target), coin_rows(30))
+
+    assert (result.verdict, result.seed_score) == ("unchanged", 1)
+
+
+@pytest.mark.parametrize("every", [1, 3], ids=["all rows", "some rows"])
+def test_no_identifier_reaches_a_returned_prompt(run, every):
+    rows = coin_rows(120)
+    for n, row in list(enumerate(rows))[::every]:
+        row["text"] += f", from ann{n}@example.com, card 4111 1111 1111 1111, SSN 123-45-6789"
+
+    def target(request):
+        return ["yes", "no"][number_in(request) % 2] if request.count("case") > 1 else "yes"
+
+    world = Scripted(target, adding("Mail from ann0@example.com is yes."))
+    result = run(world, rows, settings={"refine_rounds": 1})
+
+    assert result.rows_shown == len(result.prompt.examples) > 0
+    assert not re.search(r"@example|4111|123-45", result.prompt.text)
+    assert ("[EMAIL]" in result.prompt.text) == (every == 1)
+    assert not any(request.count("@example") > 1 for request in world.sent_to("target"))
