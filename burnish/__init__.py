@@ -49,20 +49,23 @@ __all__ = [
     "write_report",
 ]
 
-_HOMES = (
-    "state.errors",
-    "state.progress",
-    "state.result",
-    "state.review",
-    "state.task",
-    "graphs.main",
-    "api",
-)
+_MODULES = {
+    "BurnishError": "state.errors",
+    "Context": "runtime.context",
+    "Decision": "state.review",
+    "InputError": "state.errors",
+    "Progress": "state.progress",
+    "Prompt": "state.prompt",
+    "Proposal": "state.review",
+    "ProviderError": "state.errors",
+    "Result": "state.result",
+    "Task": "state.task",
+    "build_graph": "graphs.main",
+}
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `burnish --help` does not wait for LangGraph."""
-    for home in _HOMES if name in __all__ else ():
-        if found := getattr(import_module(f"burnish.{home}"), name, None):
-            return found
-    raise AttributeError(f"module 'burnish' has no attribute '{name}'")
+    if name not in __all__:
+        raise AttributeError(f"module 'burnish' has no attribute '{name}'")
+    return getattr(import_module(f"burnish.{_MODULES.get(name, 'api')}"), name)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from burnish.data.prompt_objects import read_prompt
+from burnish.data.load import load_dataset
 from burnish.recipes.catalog import RECIPES
 from burnish.runtime.answer_format import AnswerFormat
 from burnish.runtime.guards import Guards
@@ -10,9 +10,14 @@ from burnish.runtime.rewording import edited, rewritten
 from burnish.state.candidate import Candidate, Change
 from burnish.state.example import Example
 from burnish.state.results import RowResult
+from burnish.state.task import Task
 
 PROMPT = "Route it. Tickets may quote JSON. Refunds go to sales. Never guess.\n\nTicket: {ticket}"
-ROW = Example(inputs={"ticket": "My printer is on fire, write to jo@example.com"}, answers=("it",))
+ROW = Example(inputs={"ticket": "My printer is on fire again."}, answers=("jo@example.com",))
+
+
+def read_prompt(text):
+    return load_dataset(Task(prompt=text)).prompt
 
 
 def guarded(text=PROMPT, locked=(), **settings):
@@ -38,7 +43,7 @@ def test_a_rule_after_a_mention_of_json_is_corrected_in_place():
     [
         ("Never guess.", "Guess."),
         ("Ticket: {ticket}", "Ticket:"),
-        ("", "MY PRINTER IS ON FIRE, write to jo@example.com goes to it."),
+        ("", "MY PRINTER IS ON FIRE AGAIN goes to it."),
         ("", "Be thorough. " * 100),
         ("", "I'm sorry, but I can't help with that."),
         ("", " "),
@@ -64,7 +69,7 @@ def test_an_edit_that_misquotes_the_prompt_adds_only_what_is_new():
 
 
 def test_identifiers_are_masked_unless_the_starting_prompt_has_them():
-    text = after(("", "Mail from jo@example.com goes to help@shop.com."), text="Ask help@shop.com.")
+    text = after(("", "Mail from jo@example.com goes to help@shop.com."), text="Ask help@shop.com. {ticket}")
 
     assert "Mail from [EMAIL] goes to help@shop.com." in text
 
@@ -84,11 +89,11 @@ def test_a_persons_edit_may_name_an_address_but_not_one_from_the_rows():
         ("Route it.\nTicket: {ticket}", "Route it.\n\n{ticket}"),
         ("Read {ticket} and route it.", "Read the ticket and route it.\n\n{ticket}"),
         ('Give {"queue": {name}}.', 'Give {{"queue": {{name}}}}.\n\n{ticket}'),
-        (" ", "Sort it.\n\n{ticket}"),
+        (" ", "Sort it for the team.\n\n{ticket}"),
     ],
 )
 def test_a_rewrite_loses_and_invents_no_variable(written, template):
-    baseline, guards = guarded("Sort it.\n\n{ticket}")
+    baseline, guards = guarded("Sort it for the team.\n\n{ticket}")
 
     assert rewritten(baseline.prompt, written, guards).text == template
 

@@ -11,7 +11,7 @@ from burnish.selection.halving import SuccessiveHalving
 from burnish.selection.strata import stratum_weights
 from tests.tables import IDS, RIGHT, ROWS, WRONG, draw_table, entrant, replay
 
-HALVING = SuccessiveHalving(first_round=32, length_price=0.01)
+HALVING = SuccessiveHalving(first_round=32, length_price=0.02)
 
 
 def adoption_rate(accuracies, costs, calls=None, trials=100):
@@ -25,7 +25,7 @@ def test_a_gain_of_ten_points_is_nearly_always_adopted():
 
 
 def test_a_slightly_shorter_prompt_that_is_five_points_worse_seldom_is():
-    assert adoption_rate([0.6, 0.55], [100, 99]) < 0.12
+    assert adoption_rate([0.6, 0.55], [100, 99]) < 0.15
 
 
 def test_the_worse_half_stops_and_the_rest_meet_the_same_rows():
@@ -47,7 +47,7 @@ def test_a_leader_wins_though_the_budget_cuts_its_race_short():
 
 
 @pytest.mark.parametrize(
-    ("cost", "mended", "wins"), [(800, 4, False), (800, 12, True), (50, 0, True)]
+    ("cost", "mended", "wins"), [(800, 4, False), (800, 14, True), (50, 0, True)]
 )
 def test_length_has_a_price(cost, mended, wins):
     table = [[row >= 20 for row in range(200)], [row >= 20 or row < mended for row in range(200)]]

@@ -8,6 +8,7 @@ from burnish.state.result import StopReason
 from burnish.state.search import Search, Update
 
 ILLEGAL_SHARE = 0.1
+ENOUGH_TO_TELL = 48
 TYPICAL_GROWTH = 100
 """Tokens that a proposal is expected to add."""
 
@@ -39,7 +40,7 @@ def _has_work(move: Move, state: Search, runtime: NodeRuntime) -> bool:
         return False
     if NEEDS[move.proposer].examples and not state.setup.shows_examples:
         return False
-    if runtime.selector.scores_every_proposal and _is_flawless(state, runtime):
+    if runtime.selector.scores_every_proposal and not _has_room_to_gain(move, state, runtime):
         return False
     match move.proposer:
         case "fix_format":
@@ -63,8 +64,19 @@ def _is_affordable(move: Move, state: Search, runtime: NodeRuntime) -> bool:
     growth = max(TYPICAL_GROWTH, 2 * setup.costs.example_tokens)
     row = runtime.row_cost(state.best) + setup.endpoints["model"].usage(growth, 0).but(calls=0)
     writing = setup.costs.optimizer * NEEDS[move.proposer].optimizer_calls
-    scoring = row * min(FEWEST_ROWS, setup.dev_size)
+    rows = min(FEWEST_ROWS, setup.dev_size)
+    # The best must meet the same rows, and the proposal may use up half of those that it has met.
+    unmet = max(0, rows - state.best.rows // 2)
+    scoring = row * rows + runtime.row_cost(state.best) * unmet
     return runtime.budget.for_search(row).allow(writing + scoring)
+
+
+def _has_room_to_gain(move: Move, state: Search, runtime: NodeRuntime) -> bool:
+    """Examples are long, so they are not tried on a prompt with too few failures to repay them."""
+    best = state.best
+    if NEEDS[move.proposer].examples and best.rows >= ENOUGH_TO_TELL:
+        return 1 - (best.score or 0) > 2 * state.recipe.length_price
+    return not _is_flawless(state, runtime)
 
 
 def _is_flawless(state: Search, runtime: NodeRuntime) -> bool:

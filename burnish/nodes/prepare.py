@@ -29,6 +29,7 @@ from burnish.state.task import Task
 from burnish.state.value import suggest
 
 ROWS_SAMPLED = 500
+ROWS_AN_ANSWER = 5
 
 
 @dataclass(frozen=True)
@@ -130,10 +131,16 @@ def _split(
         test_size=sizes.test,
         pool_size=sizes.pool,
         seed=task.seed,
-        classes=has_classes,
+        classes=has_classes or _answers_recur(dataset),
         balanced=has_classes and (metric == "balanced_accuracy" or recipe.balanced_rows),
         never_test=shown_in(dataset.prompt.text),
     )
+
+
+def _answers_recur(dataset: Dataset) -> bool:
+    """Whether the answers are few enough, as records often are, to share out like classes."""
+    answers = [row.answers for row in dataset.rows[:ROWS_SAMPLED]]
+    return len(set(answers)) <= len(answers) / ROWS_AN_ANSWER
 
 
 def _check_formula_baselines(task: Task) -> None:

@@ -79,7 +79,8 @@ def _entered(state: Search, runtime: NodeRuntime) -> tuple[Contest, Limits]:
         has_rows = len(wider.open_rows) >= min(FEWEST_ROWS, len(runtime.pool) // 2)
         if share.allow(cost) and (has_rows or not entered):
             contest, allowance = wider, share
-        elif whole.allow(cost) and not entered:
+        elif whole.allow(cost * 0.5) and not entered:
+            # It has been paid for, so a short contest is better than none.
             contest, allowance = wider, whole
         else:
             continue

@@ -54,12 +54,13 @@ def _first_sets(rows: Sequence[Example], state: Search, runtime: NodeRuntime) ->
     large = _affordable(best, spread, "class-balanced" if labels else "diverse", state, runtime)
     yield large
     size = len(large.rows)
-    if size > 1.5 * SMALL_SET and not state.recipe.few_shot_count:
+    is_large = size > 1.5 * SMALL_SET
+    if is_large and not state.recipe.few_shot_count:
         yield with_examples(state, runtime, best, rows[:SMALL_SET], f"{SMALL_SET} random examples")
-    # Examples can teach what the edits did, or clash with them.
-    without = ", without the edits" if best.id else ""
-    origin = f"{size} random examples{without}"
-    yield with_examples(state, runtime, state.baseline, rows[:size], origin)
+    # Many examples can teach what the edits did, or clash with them.
+    parent = state.baseline if is_large else best
+    origin = f"{size} random examples{'' if parent is best else ', without the edits'}"
+    yield with_examples(state, runtime, parent, rows[:size], origin)
 
 
 def _later_sets(rows: Sequence[Example], state: Search, runtime: NodeRuntime) -> Iterator[Draft]:

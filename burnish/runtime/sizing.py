@@ -63,7 +63,7 @@ class Sizing:
 
     def require_funds(self, pool: int, test: int) -> None:
         """Refuse a run that its cap cannot pay for, and name a cap that can."""
-        rows = FEWEST_ROWS + SMALLEST_TEST + self.costs.pinned_cases
+        rows = 1.5 * FEWEST_ROWS + SMALLEST_TEST + self.costs.pinned_cases
         model = self.endpoints["model"]
         worst = model.usage(4 * self.costs.row.input_tokens, model.output_limit)
         least = (self._pair * rows + self.costs.optimizer * 2 + worst) * 1.1

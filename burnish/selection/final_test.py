@@ -16,6 +16,8 @@ CHEAPER_RATIO = 0.9
 """A finalist counts as cheaper at this share of the baseline's cost, or less."""
 DEARER_P_VALUE = 0.075
 """An unproven finalist that costs more is returned only at this p-value, or less."""
+BARELY_DEARER_RATIO, BARELY_DEARER_P_VALUE = 1.1, 0.2
+"""A small edit to a long prompt costs next to nothing, and so needs less evidence."""
 
 _MOST_CLASSES_TO_NAME = 3
 
@@ -104,7 +106,7 @@ def conclude(
         return Conclusion("unchanged", comparison, "test_more", needed)
     if comparison.gain <= 0:
         return Conclusion("unchanged", comparison, "keep")
-    if cost_ratio > 1 and comparison.p_value > DEARER_P_VALUE:
+    if not _is_worth_its_cost(cost_ratio, comparison, before, after):
         reason = "The finalist scored higher, but it costs more and its lead could well be chance."
         return Conclusion("unchanged", comparison, "test_more", comparison.examples_needed, reason)
     return Conclusion("unproven", comparison, "test_more", comparison.examples_needed)
@@ -141,6 +143,16 @@ def _adjusted_comparison(
     # A test that the budget cut short has had its last look too.
     alpha = SIGNIFICANCE - EARLY_ALPHA * len(early_looks)
     return compare(metric, rows, before, after, alpha=alpha), alpha
+
+
+def _is_worth_its_cost(
+    cost_ratio: float, comparison: Comparison, before: Sequence[Grade], after: Sequence[Grade]
+) -> bool:
+    """Whether an unproven gain leans clearly enough the finalist's way for what it costs."""
+    if cost_ratio > BARELY_DEARER_RATIO:
+        return comparison.p_value <= DEARER_P_VALUE
+    breaks_nothing = all(new.score >= old.score for old, new in zip(before, after, strict=True))
+    return cost_ratio <= 1 or breaks_nothing or comparison.p_value <= BARELY_DEARER_P_VALUE
 
 
 def _lost_reason(lost: Sequence[str]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil, hypot, log2
+from math import ceil, copysign, hypot, log2, sqrt
 from typing import NamedTuple
 
 from burnish.selection.selector import (
@@ -26,8 +26,6 @@ TYPICAL_ROWS = 64
 BEHIND, AHEAD = 1.0, 2.0
 # A standard error so small that more rows could change nothing that matters.
 PRECISE = 0.02
-# A longer prompt is more to read in review, however few tokens it adds.
-PRICE_OF_ADDING = 0.005
 
 
 class Standing(NamedTuple):
@@ -41,7 +39,7 @@ class Standing(NamedTuple):
 class SuccessiveHalving:
     first_round: int
     length_price: float
-    """The gain that is asked for each doubling of a call's cost."""
+    """The gain that is asked for doubling a call's cost. Sixteen times the cost asks twice it."""
     scores_every_proposal = True
 
     def dev_size(self, rows: int, affordable: float) -> int:
@@ -115,8 +113,9 @@ class SuccessiveHalving:
         return sorted(standings, key=lambda standing: -standing.lead)
 
     def _price(self, challenger: Entrant, best: Entrant) -> float:
+        """The root makes even a small addition earn something, since a person has to review it."""
         doublings = log2(challenger.call_cost / best.call_cost)
-        return self.length_price * doublings + (PRICE_OF_ADDING if doublings > 0 else 0)
+        return self.length_price * copysign(sqrt(abs(doublings)), doublings)
 
 
 def _is_decided(hopeful: Sequence[Standing]) -> bool:
