@@ -40,6 +40,7 @@ _OF_THE_SEARCH = (
     "prompt_file",
     "template_format",
     "test_data",
+    "goal",
     "recipe",
     "settings",
     "formula",

@@ -8,7 +8,7 @@ from os import PathLike
 from typing import Any, Literal, TypedDict
 
 from burnish.models.specs import Model
-from burnish.state.recipe import RecipeName
+from burnish.state.recipe import Goal, RecipeName
 from burnish.state.task import ReviewMode
 from burnish.state.template import TemplateFormat
 
@@ -68,6 +68,8 @@ class TaskKeys(ForkKeys, EvaluateKeys, total=False):
     """Text, a list of messages, or a LangChain template."""
     prompt_file: File | None
     test_data: Rows
+    goal: Goal | None
+    margin: float | None
     reasoning: str | None
     answer_format: str | None
     keep: str | Sequence[str] | None

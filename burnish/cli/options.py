@@ -63,6 +63,15 @@ Optimizer = Annotated[str | None, _option(MODELS, "SPEC", "Writes candidates. De
 Judge = Annotated[str | None, _option(MODELS, "SPEC", "Applies the rubric. Default: --optimizer.")]
 Concurrency = Annotated[int | None, _option(MODELS, "N", "The most calls in flight. Default: 16.")]
 
+Goal = Annotated[
+    str | None,
+    _option(
+        SEARCH, "NAME", "accuracy (the default), or cost: the cheapest prompt that is as good."
+    ),
+]
+Margin = Annotated[
+    float | None, _option(SEARCH, "X", "How much lower a score is still as good. Default: 0.05.")
+]
 Recipe = Annotated[str | None, _option(SEARCH, "NAME", "auto (the default), paper or formula.")]
 Assignments = Annotated[
     list[str] | None,

@@ -43,6 +43,8 @@ def optimize(
     optimizer: o.Optimizer = None,
     judge: o.Judge = None,
     concurrency: o.Concurrency = None,
+    goal: o.Goal = None,
+    margin: o.Margin = None,
     recipe: o.Recipe = None,
     assignments: o.Assignments = None,
     seed: o.Seed = None,

@@ -2,6 +2,7 @@
 
 from burnish.recipes.stages import NEEDS, agenda
 from burnish.runtime.node_runtime import NodeRuntime
+from burnish.runtime.trimming import can_score_a_trim, next_drop, wordy_passages
 from burnish.selection.selector import FEWEST_ROWS
 from burnish.state.recipe import Move
 from burnish.state.result import StopReason
@@ -38,6 +39,10 @@ def plan(state: Search, runtime: NodeRuntime) -> Update:
 def _has_work(move: Move, state: Search, runtime: NodeRuntime) -> bool:
     if not runtime.pool:
         return False
+    if move.stage == "drop":
+        return next_drop(state, runtime) is not None
+    if move.stage == "shorten":
+        return bool(wordy_passages(state, runtime))
     if NEEDS[move.proposer].examples and not state.setup.shows_examples:
         return False
     if runtime.selector.scores_every_proposal and not _has_room_to_gain(move, state, runtime):
@@ -60,6 +65,8 @@ def _is_affordable(move: Move, state: Search, runtime: NodeRuntime) -> bool:
     """Whether a somewhat longer prompt than the best could be written, scored and tested."""
     if not runtime.selector.scores_every_proposal:
         return True
+    if move.stage in ("drop", "shorten"):
+        return can_score_a_trim(move, state, runtime)
     setup = state.setup
     growth = max(TYPICAL_GROWTH, 2 * setup.costs.example_tokens)
     row = runtime.row_cost(state.best) + setup.endpoints["model"].usage(growth, 0).but(calls=0)

@@ -50,7 +50,7 @@ def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Sta
     dataset = dataset or load_dataset(task, supplied_variables=is_chain(context.model))
     prompts = {ONLY_PROMPT: _starting_prompt(task, dataset)}
     grading = choose_grading(task, dataset)
-    recipe = recipe_for(task.recipe, grading.metric, task.settings)
+    recipe = recipe_for(task, grading.metric)
     if is_chain(context.model) and (
         recipe.scoring == "batch" or recipe.example_choice == "mistakes"
     ):
@@ -84,6 +84,8 @@ def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Sta
         metric=grading.metric,
         fields=grading.fields,
         rubric=task.rubric,
+        goal=task.goal,
+        margin=task.margin,
         keep=tuple(task.keep),
         answer_format=task.answer_format,
         formula=task.formula,

@@ -1,10 +1,11 @@
-"""Prune: of several edits that were scored together, keep those that earn their place."""
+"""Prune: take out the edits, or the parts of a prompt, that do not earn their place."""
 
 from collections.abc import Iterator, Sequence
 
 from burnish.runtime.node_runtime import NodeRuntime
 from burnish.runtime.proposals import Draft
 from burnish.runtime.rewording import edited
+from burnish.runtime.trimming import next_drop
 from burnish.selection.effects import effect_of
 from burnish.state.candidate import Candidate, Change
 from burnish.state.search import Search, Update
@@ -13,7 +14,9 @@ EDITS_TRIED_ALONE = 3
 
 
 def prune(state: Search, runtime: NodeRuntime) -> Update:
-    """Propose the edits that helped without the others. Needs no call to the optimizer."""
+    """Propose a drop, or the edits that helped without the others. Calls no optimizer."""
+    if state.stage == "drop":
+        return runtime.propose(filter(None, [next_drop(state, runtime)]))
     drafts = []
     for candidate in state.latest_edits:
         parent = state.candidates[candidate.parent or 0]

@@ -9,6 +9,7 @@ from burnish.runtime.formulas import compose
 from burnish.runtime.node_runtime import NodeRuntime
 from burnish.runtime.proposals import as_main
 from burnish.runtime.test_reuse import note_finalist
+from burnish.runtime.trimming import removed_passages
 from burnish.scoring.analysis import analyse
 from burnish.selection.aggregate import aggregate
 from burnish.selection.final_test import conclude
@@ -43,6 +44,8 @@ def verify(state: Search, runtime: NodeRuntime) -> Update:
     )
     if test.rows:
         result = _with_verdict(result, test, state, runtime)
+    if setup.goal == "cost":
+        result = result.but(removed=tuple(removed_passages(result.baseline, result.returned)))
     examples = [each for prompt in result.returned.values() for each in prompt.examples]
     shown = {each.key for each in examples if not each.synthetic}
     returned = finalist if result.returned == finalist.prompts else baseline

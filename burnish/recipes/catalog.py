@@ -1,9 +1,8 @@
-"""The three recipes."""
+"""The three recipes, and the search for a cheaper prompt."""
 
-from collections.abc import Mapping
-from typing import Any
-
+from burnish.state.errors import InputError
 from burnish.state.recipe import Recipe, RecipeName
+from burnish.state.task import Task
 
 RECIPES: dict[RecipeName, Recipe] = {
     "auto": Recipe(
@@ -32,10 +31,20 @@ RECIPES: dict[RecipeName, Recipe] = {
         balanced_rows=True,
     ),
 }
+FOR_COST = Recipe(
+    stages=("drop", "shorten"), scoring="cheapest", survey_failures=False, large_test=True
+)
+TOLERATED_SHARE = 1 / 3
+"""The part of the margin that the search may give up. The test needs the rest, for its noise."""
 
 
-def recipe_for(name: RecipeName, metric: str, settings: Mapping[str, Any]) -> Recipe:
-    """A recipe fitted to the task's metric, with the user's settings on top."""
+def recipe_for(task: Task, metric: str) -> Recipe:
+    """The task's recipe, fitted to its goal and metric, with the user's settings on top."""
+    name, settings = task.recipe, task.settings
+    if task.goal == "cost":
+        if name != "auto":
+            raise InputError(f"The {name} recipe only adds to a prompt. Leave out --recipe.")
+        return FOR_COST.but(tolerance=TOLERATED_SHARE * task.margin).with_settings(settings)
     recipe = RECIPES[name]
     if name == "auto" and metric == "number":
         # Sums are where worked examples pay most.

@@ -1,6 +1,7 @@
 """The selector that a recipe's `scoring` setting names."""
 
 from burnish.selection.batches import BatchScoring
+from burnish.selection.cheapest import Cheapest
 from burnish.selection.full_scoring import FullScoring
 from burnish.selection.halving import SuccessiveHalving
 from burnish.selection.selector import Selector
@@ -11,6 +12,8 @@ def selector_for(recipe: Recipe) -> Selector:
     match recipe.scoring:
         case "race":
             return SuccessiveHalving(recipe.block_size, recipe.length_price)
+        case "cheapest":
+            return Cheapest(recipe.block_size, recipe.tolerance)
         case "full":
             return FullScoring()
         case "batch":

@@ -52,6 +52,8 @@ def _proposers(stage: Stage, recipe: Recipe) -> tuple[Proposer, ...]:
         "framing": ("intent", "persona"),
         "formula": ("formula",),
         "shots": ("shots",),
+        "drop": ("prune",) * recipe.drop_rounds,
+        "shorten": ("mutate",) * recipe.shorten_rounds,
     }
     return stages[stage]
 

@@ -35,6 +35,8 @@ _ACTIVITIES = {
     "sequential": "Refining examples and instruction",
     "reasoning": "Adding reasoning to examples",
     "framing": "Trying a persona and intent",
+    "drop": "Dropping what earns nothing",
+    "shorten": "Trying shorter wording",
     "verify": "Testing on held-out rows",
     "evaluate": "Scoring the prompt",
 }

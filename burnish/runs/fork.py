@@ -92,7 +92,7 @@ def _revised_setup(
     if changes.keys() & {"recipe", "settings"}:
         recipe = setup.recipe.with_settings(task.settings)
         if "recipe" in changes:
-            recipe = recipe_for(task.recipe, setup.metric, task.settings)
+            recipe = recipe_for(task, setup.metric)
         sizing = Sizing(
             recipe, setup.costs, setup.endpoints, setup.cap if setup.own_cap else Limits()
         )

@@ -12,7 +12,12 @@ LEAST_DEFAULT_TOKENS = 350_000
 PLANNED_SHARE = 0.92
 # Most tests of a costly prompt stop early, so no more than this is set aside for one.
 TEST_SHARE = 0.35
+LARGE_TEST_SHARE = 0.5
 FEWEST_RESERVED_ROWS = 32
+
+
+def share_for_test(recipe: Recipe) -> float:
+    return LARGE_TEST_SHARE if recipe.large_test else TEST_SHARE
 
 
 def effort_for(cap: Limits, own_cap: bool, recipe: Recipe, row: Usage) -> Limits:
@@ -50,7 +55,9 @@ class Budget:
 
     def test_reserve(self, finalist: Usage | None) -> Usage:
         pair = self._per_test_row(finalist)
-        rows = max(FEWEST_RESERVED_ROWS, self.effort.scaled(TEST_SHARE).times(pair))
+        rows = max(
+            FEWEST_RESERVED_ROWS, self.effort.scaled(share_for_test(self.setup.recipe)).times(pair)
+        )
         return pair * int(min(self.setup.test_size, rows))
 
     def test_rows(self, finalist: Usage | None) -> int:

@@ -6,7 +6,7 @@ from math import ceil, floor, log10
 
 from burnish.recipes.selectors import selector_for
 from burnish.recipes.stages import NEEDS, agenda
-from burnish.runtime.budget import DEFAULT_CAP, TEST_SHARE, effort_for
+from burnish.runtime.budget import DEFAULT_CAP, effort_for, share_for_test
 from burnish.selection.selector import FEWEST_ROWS
 from burnish.state.endpoint import Endpoint
 from burnish.state.errors import InputError
@@ -93,7 +93,7 @@ class Sizing:
         return self.costs.row + self._with_examples(FEW_EXAMPLES) + self.costs.labelling
 
     def _with_examples(self, count: float) -> Usage:
-        shown = 0 if self.recipe.few_shot_count == 0 else count
+        shown = 0 if self.recipe.few_shot_count == 0 or self.recipe.scoring == "cheapest" else count
         added = min(shown * self.costs.example_tokens, self.recipe.max_prompt_tokens)
         return self.costs.row + self.endpoints["model"].usage(added, 0).but(calls=0)
 
@@ -103,8 +103,12 @@ class Sizing:
         if self.recipe.test_size:
             return min(self.recipe.test_size, rows - 2 if own_test is None else own_test)
         share = max(round(rows / 3), min(rows // 2, rows - AMPLE_POOL))
+        if self.recipe.large_test:
+            share = max(rows // 2, rows - AMPLE_POOL // 2)
         limits = self._effort if self.own_cap else DEFAULT_CAP
-        affordable = max(SMALLEST_TEST, limits.scaled(TEST_SHARE).times(self._pair))
+        affordable = max(
+            SMALLEST_TEST, limits.scaled(share_for_test(self.recipe)).times(self._pair)
+        )
         return int(min(share if own_test is None else own_test, LARGEST_TEST, affordable))
 
     def _search_cost(self, dev: int) -> Usage:

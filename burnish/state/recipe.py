@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, field
 from burnish.state.value import Value
 
 RecipeName = Literal["auto", "paper", "formula"]
+Goal = Literal["accuracy", "cost"]
 Stage = Literal[
     "format",
     "formula",
@@ -18,6 +19,8 @@ Stage = Literal[
     "sequential",
     "reasoning",
     "framing",
+    "drop",
+    "shorten",
 ]
 Proposer = Literal[
     "fix_format",
@@ -51,8 +54,9 @@ class Recipe(Value):
     """The stages to run, in order."""
     skip: tuple[Stage, ...] = ()
     """Stages to leave out, for an ablation."""
-    scoring: Literal["race", "full", "batch"]
-    """The selector: successive halving, every development row, or several questions a call."""
+    scoring: Literal["race", "full", "batch", "cheapest"]
+    """The selector: successive halving, every development row, several questions a call, or the
+    cheapest candidate that is as good as the starting prompt."""
     repeat: bool = False
     """Whether to go round the stages again for as long as one of them gains."""
     effort: PositiveInt | None = None
@@ -91,6 +95,15 @@ class Recipe(Value):
     max_batches: PositiveInt = 1
     min_correct_batches: PositiveInt = 1
     """Batch scoring stops at a miss, after this many flawless batches, or at `max_batches`."""
+
+    drop_rounds: NonNegativeInt = 16
+    """The most drops that the `drop` stage tries."""
+    shorten_rounds: NonNegativeInt = 2
+    """Rewordings that the `shorten` stage asks for."""
+    tolerance: NonNegativeFloat = 0
+    """How far below the starting prompt a cheaper candidate may score in the search."""
+    large_test: bool = False
+    """Whether the test gets half of the budget and most rows, as showing "as good" needs."""
 
     few_shot_count: NonNegativeInt | None = None
     """Examples in the prompt; 0 is zero-shot. Default: several sizes compete."""

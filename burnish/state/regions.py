@@ -34,7 +34,7 @@ class Regions:
         self.syntax = syntax
         self.blocks = self._blocks()
         """Each outermost slot, comment or whole block."""
-        self._enclosures = _enclosures(source)
+        self._enclosures = enclosures(source)
 
     def carrying(self, ignored: Collection[str] | None = None) -> list[Span]:
         """The sentences that hold a variable, with their captions, tags and fences.
@@ -173,7 +173,7 @@ class Regions:
         return self.source[span.start : span.end]
 
 
-def _enclosures(source: str) -> list[Span]:
+def enclosures(source: str) -> list[Span]:
     """Each fence and each XML element."""
     spans = [Span(*fence.span()) for fence in _FENCED.finditer(source)]
     opened: dict[str, list[int]] = {}

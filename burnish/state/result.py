@@ -40,7 +40,7 @@ class Measurement(Value):
 
     errors: ErrorAnalysis
     per_thousand: Usage
-    """What a thousand such calls cost in production, with the shared prefix at any cached price."""
+    """What a thousand such calls cost in production, with the prefix at any cached price."""
 
 
 class Result(Value):

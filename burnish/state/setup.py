@@ -4,7 +4,7 @@ from typing import Literal
 
 from burnish.state.endpoint import Endpoint, require_prices
 from burnish.state.formula import FormulaTexts
-from burnish.state.recipe import Recipe, RecipeName
+from burnish.state.recipe import Goal, Recipe, RecipeName
 from burnish.state.task import ReviewMode
 from burnish.state.usage import Limits, Usage
 from burnish.state.value import Value
@@ -45,7 +45,7 @@ class Setup(Value):
     fields: tuple[str, ...] = ()
     """The fields of a JSON reply that are graded."""
     rubric: str = ""
-    goal: Literal["accuracy", "cost"] = "accuracy"
+    goal: Goal = "accuracy"
     margin: float = 0.05
     """How much lower a score may be and still count as as good."""
     keep: tuple[str, ...] = ()

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal
 
 from burnish.state.template import Message
@@ -44,6 +44,12 @@ class SourceFile(Value):
     def with_content(self, messages: Sequence[Message]) -> list[Message]:
         """The messages whose content stands in the file. LangChain's placeholders have none."""
         return [each for each in messages if each.role != "placeholder" or self.kind != "langchain"]
+
+    def without_messages(self, dropped: Collection[int]) -> "SourceFile":
+        """Less these messages' headings. Any other kind of file is then written anew."""
+        if self.kind not in _HEADINGS or 0 in dropped:
+            return self
+        return self.but(gaps=tuple(gap for at, gap in enumerate(self.gaps) if at not in dropped))
 
     def _written(self, content: str) -> str:
         return self._json(content) if self.kind in ("json", "langchain") else content

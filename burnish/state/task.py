@@ -8,7 +8,7 @@ from pydantic.json_schema import SkipJsonSchema
 from burnish.state.endpoint import ModelOptions
 from burnish.state.formula import FormulaTexts
 from burnish.state.prompt import Prompt
-from burnish.state.recipe import RecipeName
+from burnish.state.recipe import Goal, RecipeName
 from burnish.state.template import Message, TemplateFormat
 from burnish.state.usage import Limits
 from burnish.state.value import Value
@@ -75,6 +75,10 @@ class Task(Value):
     optimizer_options: ModelOptions = ModelOptions()
     """The same for `optimizer`."""
 
+    goal: Goal = "accuracy"
+    """With `cost`, the search looks for the cheapest prompt that is as good."""
+    margin: float = Field(0.05, gt=0, lt=1)
+    """How much lower a score may be and still count as as good: 0.05 is five points."""
     recipe: RecipeName = "auto"
     """Which search to run."""
     settings: dict[str, Any] = {}
