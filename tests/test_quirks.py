@@ -10,6 +10,9 @@ from langchain.chat_models import init_chat_model
 from langgraph.store.memory import InMemoryStore
 
 import burnish
+from burnish.graphs.policy import OperatorPolicy
+from burnish.models.gateway import Gateway
+from burnish.models.ledger import Ledger
 from burnish.models.specs import connect, describe
 from burnish.state.endpoint import ModelOptions
 from burnish.state.usage import Limits
@@ -318,3 +321,21 @@ def test_a_missing_package_is_named_as_an_extra(provider, monkeypatch, spec, pac
 
     with pytest.raises(burnish.InputError, match=rf"burnish\[{extra}\]"):
         connect(endpoint, None, 1)
+
+
+def test_the_embedded_model_is_not_given_more_room_to_repeat_itself(provider):
+    endpoint = endpoint_of("local:small")
+    client = connect(endpoint, init_chat_model(COMPATIBLE), 1)
+    ledger = Ledger(InMemoryStore(), "run", Limits())
+    gateway = Gateway({"model": endpoint}, lambda _: client, ledger, bool)
+    steps = " ".join(f"Step {number}." for number in range(400))
+    provider.hook = lambda call: setattr(call, "text", steps if call.number > 1 else "On. " * 9999)
+
+    assert outcomes(gateway.send(rows(2))) == ["empty", "complete"]
+    assert [call.limit for call in provider.seen] == [320, 320, 1280]
+
+
+def test_a_server_without_the_local_extra_offers_a_model_that_it_can_load(monkeypatch):
+    monkeypatch.setitem(sys.modules, "xllamacpp", None)
+
+    assert OperatorPolicy.from_environment({}).models == ("openai:gpt-4o-mini",)

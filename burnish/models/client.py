@@ -91,8 +91,8 @@ class ChatClient:
             return _Call(request, key, ledger, limit, sent_limit, settings)
         if not (reached := self._limits.cut_off_at(key)):
             raise CapReachedError
-        remedy = "the cap cannot pay for more" if limits else "max_tokens is not set higher"
-        return Fault("unfinished", f"The reply was unfinished at {reached:,} tokens, and {remedy}.")
+        remedy = "The cap cannot pay for more." if limits else "Set max_tokens to allow more."
+        return Fault("unfinished", f"The reply was unfinished at {reached:,} tokens. {remedy}")
 
     def _read(self, message: AIMessage, call: _Call) -> Reply:
         reply = read_reply(message, usage_of(message, self._endpoint, call.request.size))
