@@ -1,11 +1,9 @@
 """Makes one call to a chat model, with the settings that its provider has accepted so far."""
 
 import re
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
-from contextvars import copy_context
+from collections.abc import Sequence
 from math import ceil, log2
-from threading import Lock, Thread
+from threading import Lock
 from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler
@@ -17,6 +15,7 @@ from langchain_core.runnables.config import ensure_config, merge_configs
 from pydantic import BaseModel, SecretStr
 
 from burnish.models import providers
+from burnish.models.deadline import call_within
 from burnish.models.providers import LONGEST_TIMEOUT, with_fields
 from burnish.models.request import BYTES_A_TOKEN
 from burnish.state.endpoint import Endpoint
@@ -70,7 +69,7 @@ class Caller:
         # The wait for the user's rate limiter is no part of the time allowed for the reply.
         if self._rate_limiter:
             self._rate_limiter.acquire()
-        return _within(self._seconds_for(limit), lambda: self._invoke(model, messages, schema))
+        return call_within(self._seconds_for(limit), lambda: self._invoke(model, messages, schema))
 
     def drop(self, setting: str) -> None:
         """Stop sending a setting that the provider rejected."""
@@ -165,21 +164,3 @@ def _reply_behind(error: Exception) -> AIMessage | None:
     usage = completion.usage and completion.usage.model_dump()
     details = {"finish_reason": choice.finish_reason, "token_usage": usage}
     return AIMessage(choice.message.content or "", response_metadata=details)
-
-
-def _within(seconds: float, call: Callable[[], AIMessage]) -> AIMessage:
-    """HTTP clients time each read and not the whole reply, so one that trickles never times out."""
-    outcome: Future[AIMessage] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(call())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    thread = Thread(target=copy_context().run, args=[run], daemon=True)
-    thread.start()
-    thread.join(seconds)
-    if not outcome.done():
-        raise TimeoutError(f"No whole reply came within {seconds:g} seconds.")
-    return outcome.result()
