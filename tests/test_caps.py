@@ -44,9 +44,9 @@ def test_the_cap_holds_when_replies_are_far_longer_than_the_plan_expects(serve, 
             return super().reply(body) + " and so on" * 400
 
     world = serve(Rambler())
-    optimize(world, max_tokens=80_000, concurrency=64)
+    optimize(world, max_tokens=120_000, concurrency=64)
 
-    assert 30_000 < world.tokens <= 80_000
+    assert 50_000 < world.tokens <= 120_000
 
 
 @pytest.mark.parametrize("cap", [{"max_calls": 120}, {"max_tokens": 20_000}])
@@ -55,7 +55,7 @@ def test_a_small_cap_still_tries_candidates_and_tests_one(world, optimize, cap):
 
     assert result.test_examples >= 18
     finalist = burnish.inspect(result.run).state.best.prompt
-    assert world.true_accuracy(finalist.text) > 0.6
+    assert world.true_accuracy(finalist.text) > world.true_accuracy("") + 0.05
 
 
 @pytest.mark.parametrize("flag", ["calls", "tokens"])

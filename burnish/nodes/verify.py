@@ -164,4 +164,4 @@ def _notes(state: Search, runtime: NodeRuntime, test: TestResults, reused: bool)
         causes = "; ".join(f"{count} from the {cause}" for cause, count in runtime.skipped.items())
         yield f"Some replies could not be used, even when asked for again: {causes}."
     if lost := runtime.gateway.ledger.account.wasted.calls:
-        yield f"The usage includes {lost} calls whose replies were lost on the way."
+        yield f"The usage includes {lost} calls whose replies were lost, empty or asked for again."
