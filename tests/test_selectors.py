@@ -4,14 +4,15 @@ from statistics import fmean
 
 import pytest
 
+from burnish.recipes.catalog import RECIPES
+from burnish.recipes.selectors import selector_for
 from burnish.selection.batches import BatchScoring
 from burnish.selection.final_test import conclude, is_settled, stage_sizes
 from burnish.selection.full_scoring import FullScoring
-from burnish.selection.halving import SuccessiveHalving
 from burnish.selection.strata import stratum_weights
 from tests.tables import IDS, RIGHT, ROWS, WRONG, draw_table, entrant, replay
 
-HALVING = SuccessiveHalving(first_round=32, length_price=0.02)
+HALVING = selector_for(RECIPES["auto"])
 
 
 def adoption_rate(accuracies, costs, calls=None, trials=100):
@@ -130,6 +131,6 @@ def test_where_nothing_helps_gains_are_not_claimed_and_dearer_prompts_not_return
 
 
 def test_a_gain_of_six_points_is_usually_found_and_proven_on_a_thousand_rows():
-    conclusions = [search_and_test([0.6, 0.66], 200, 500, seed) for seed in range(100)]
+    conclusions = [search_and_test([0.6, 0.66], 200, 500, seed) for seed in range(200)]
 
-    assert sum(each.verdict == "improved" for each in conclusions) >= 70
+    assert sum(each.verdict == "improved" for each in conclusions) >= 140

@@ -82,7 +82,7 @@ def _has_room_to_gain(move: Move, state: Search, runtime: NodeRuntime) -> bool:
     """Examples are long, so they are not tried on a prompt with too few failures to repay them."""
     best = state.best
     if NEEDS[move.proposer].examples and best.rows >= ENOUGH_TO_TELL:
-        return 1 - (best.score or 0) > 2 * state.recipe.length_price
+        return 1 - (best.score or 0) > 3 * state.recipe.length_price
     return not _is_flawless(state, runtime)
 
 

@@ -61,7 +61,7 @@ class Recipe(Value):
     """Whether to go round the stages again for as long as one of them gains."""
     effort: PositiveInt | None = None
     """With no cap given, a run spends about as much as this many rows of the starting prompt."""
-    length_price: NonNegativeFloat = 0.02
+    length_price: NonNegativeFloat = 0.015
     """The gain in score that a race asks for doubling a call's cost."""
     max_prompt_tokens: PositiveInt = 4000
     """How many tokens a candidate may add to the starting prompt."""
