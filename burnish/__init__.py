@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from burnish.api import (
+        compare,
         evaluate,
         export,
         fork,
@@ -37,6 +38,7 @@ __all__ = [
     "Result",
     "Task",
     "build_graph",
+    "compare",
     "evaluate",
     "export",
     "fork",

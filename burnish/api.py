@@ -1,6 +1,6 @@
 """What Python programs and the command line call."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -9,19 +9,25 @@ from burnish.data.prompt_file import with_prompt_file
 from burnish.data.starter import starter_task
 from burnish.data.task_file import make_task, read_task_file
 from burnish.keys import EvaluateKeys, ForkKeys, ResumeKeys, TaskKeys
+from burnish.models.specs import Model
 from burnish.nodes.prepare import Start, prepare
+from burnish.report.comparison import require_page_path, write_comparison
 from burnish.report.lines import PlainLines, Watcher
 from burnish.report.page import render_report, render_summary
-from burnish.runs.evaluation import DEFAULT_ROWS, evaluate_prompt, grade_replies
+from burnish.runs.comparison import DEFAULT_MARGIN, compare_pair, load_pair
+from burnish.runs.evaluation import evaluate_source
 from burnish.runs.export import export_prompts
 from burnish.runs.folder import REPORT, Manifest, RunFolder
 from burnish.runs.fork import fork_run
 from burnish.runs.history import History, read_history
+from burnish.runs.recorded_replies import grade_replies
 from burnish.runs.run import Run
+from burnish.runs.sample import DEFAULT_ROWS
+from burnish.runs.sources import read_source
 from burnish.runtime.context import Context
 from burnish.runtime.factory import RuntimeFactory
 from burnish.state.errors import InputError
-from burnish.state.evaluation import Evaluation
+from burnish.state.evaluation import Comparison, Evaluation
 from burnish.state.plan import Plan
 from burnish.state.progress import Progress
 from burnish.state.result import Result
@@ -35,17 +41,6 @@ Reporting = Watcher | bool
 _MAY_BE_OBJECTS = ("model", "optimizer", "judge", "metric")
 _CAPS = ("max_calls", "max_tokens", "max_cost")
 _MERGED = ("settings", "model_options", "optimizer_options")
-_OF_THE_SEARCH = (
-    "prompt",
-    "prompt_file",
-    "template_format",
-    "test_data",
-    "goal",
-    "recipe",
-    "settings",
-    "formula",
-    *_CAPS,
-)
 
 
 class RunResult(Result):
@@ -136,31 +131,61 @@ def export(run: Place, format: str = "text") -> str:
 
 
 def evaluate(
-    source: Place,
+    source: Any,
     *,
+    min_score: float | None = None,
     max_rows: int = DEFAULT_ROWS,
     on_progress: Callable[[Progress], None] | None = None,
     **keys: Unpack[EvaluateKeys],
 ) -> Evaluation:
-    """Score the prompt of a run folder or a prompt file. `keys` name the data."""
+    """Score a run folder's prompt, a prompt file, text or a template. `keys` name the data.
+
+    With `min_score` or `pinned` it is a gate, and the result's `passed` says how that went.
+    """
     plain, factory = _with_factory(keys)
-    factory.defaults = factory.defaults.but(on_progress=on_progress)
-    if not Path(source).is_dir():
-        task = make_task(plain | {"prompt_file": source})
-        return evaluate_prompt(task, factory, max_rows, ())
-    folder = RunFolder(source)
-    state, result = _finished(folder)
-    stored = {key: each for key, each in folder.manifest.task.items() if key not in _OF_THE_SEARCH}
-    if "model" in plain or factory.defaults.model:
-        stored.pop("price", None)
-    stored |= {"prompt": result.prompt, "metric": state.setup.metric}
-    stored.setdefault("inputs", state.setup.inputs)
-    return evaluate_prompt(make_task(stored | plain), factory, max_rows, state.setup.labels or ())
+    context = factory.defaults.but(on_progress=on_progress)
+    return evaluate_source(
+        read_source(source), plain, context, max_rows=max_rows, min_score=min_score
+    )
 
 
-def grade(replies: Place, metric: str | Callable[..., Any] = "auto") -> Evaluation:
+def compare(
+    a: Any,
+    b: Any = None,
+    *,
+    model_b: Model | None = None,
+    price_b: str | tuple[float, float] | None = None,
+    margin: float = DEFAULT_MARGIN,
+    fail_if_worse: bool = False,
+    max_rows: int = DEFAULT_ROWS,
+    html: Place | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+    **keys: Unpack[EvaluateKeys],
+) -> Comparison:
+    """Compare B with A on the same rows. Each is what `evaluate` takes, and B defaults to A.
+
+    With `fail_if_worse` or `pinned` it is a gate, and the result's `passed` says how that went.
+    """
+    if b is None and model_b is None:
+        raise InputError("Give a second prompt, or a second model with --model-b.")
+    if html:
+        require_page_path(Path(html))
+    plain, factory = _with_factory(keys)
+    context = factory.defaults.but(on_progress=on_progress)
+    sources = [read_source(each) for each in (a, b) if each is not None]
+    pair = load_pair(sources, plain, context, model_b, price_b)
+    comparison = compare_pair(pair, max_rows=max_rows, margin=margin, fail_if_worse=fail_if_worse)
+    if html:
+        write_comparison(comparison, Path(html))
+    return comparison
+
+
+def grade(
+    replies: Place, metric: str | Callable[..., Any] = "auto", *, fields: str | Sequence[str] = ()
+) -> Evaluation:
     """Try a metric on a file of rows with `reply` and `gold`. Calls no model."""
-    return grade_replies(read_records(Path(replies)), metric)
+    named = make_task({"fields": fields}).fields
+    return grade_replies(read_records(Path(replies)), metric, named)
 
 
 def _with_factory(keys: Mapping[str, Any]) -> tuple[dict[str, Any], RuntimeFactory]:
@@ -217,7 +242,4 @@ def _carry_on(
 
 def _finished(folder: RunFolder) -> tuple[Search, Result]:
     with Run.open(folder) as run:
-        state = run.state
-    if state.result is None:
-        raise InputError(f"{folder.path} has not finished. Run `burnish resume {folder.path}`.")
-    return state, state.result
+        return run.finished()

@@ -27,6 +27,7 @@ COMMANDS = [
     "inspect",
     "fork",
     "evaluate",
+    "compare",
     "grade",
     "export",
     "report",

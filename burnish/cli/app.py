@@ -8,7 +8,8 @@ from typing import Annotated
 from typer import Context, Typer, TyperException
 
 from burnish.cli.options import flag
-from burnish.cli.other_commands import evaluate, export, grade, init, inspect, report
+from burnish.cli.other_commands import export, init, inspect, report
+from burnish.cli.scoring_commands import compare, evaluate, grade
 from burnish.cli.search_commands import fork, optimize, resume
 from burnish.cli.terminal import Status, Terminal
 from burnish.state.errors import BurnishError, InputError, MetricError
@@ -32,6 +33,10 @@ _EXAMPLES: dict[Callable[..., object], list[str]] = {
         "evaluate runs/first --data rows.csv --min-score 0.8",
         "evaluate prompt.txt --data rows.csv --model openai:gpt-4o-mini",
     ],
+    compare: [
+        "compare old.txt new.txt --data rows.csv --model openai:gpt-4o-mini",
+        "compare runs/first --data rows.csv --model-b openai:gpt-4.1-nano",
+    ],
     grade: ["grade replies.jsonl --metric number"],
     export: [
         "export runs/first > prompt.txt",
@@ -40,7 +45,7 @@ _EXAMPLES: dict[Callable[..., object], list[str]] = {
     report: ["report runs/first"],
 }
 _STATUSES = (
-    "Exit status: 0 finished, 1 below --min-score, 2 bad input, 3 waiting for a review, "
+    "Exit status: 0 finished, 1 a gate failed, 2 bad input, 3 waiting for a review, "
     "4 failed but can be resumed, 130 interrupted."
 )
 

@@ -59,6 +59,7 @@ Rubric = Annotated[str | None, _option(TASK, "TEXT", "What a good reply is like,
 Model = Annotated[
     str | None, _option(MODELS, "SPEC", "The model that the prompt is for, as provider:name.")
 ]
+ModelB = Annotated[str | None, _option(MODELS, "SPEC", "The model for B. Default: --model.")]
 Optimizer = Annotated[str | None, _option(MODELS, "SPEC", "Writes candidates. Default: --model.")]
 Judge = Annotated[str | None, _option(MODELS, "SPEC", "Applies the rubric. Default: --optimizer.")]
 Concurrency = Annotated[int | None, _option(MODELS, "N", "The most calls in flight. Default: 16.")]
@@ -92,6 +93,7 @@ MaxCalls = Annotated[int | None, _option(SPENDING, "N", "A hard cap on model cal
 MaxTokens = Annotated[int | None, _option(SPENDING, "N", "A hard cap on tokens, in and out.")]
 MaxCost = Annotated[float | None, _option(SPENDING, "USD", "A hard cap in dollars.")]
 Price = Annotated[str | None, _option(SPENDING, "IN,OUT", "Dollars for a million tokens.")]
+PriceB = Annotated[str | None, _option(SPENDING, "IN,OUT", "The same for --model-b.")]
 
 
 def task_keys(context: Context) -> dict[str, Any]:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 class Status(IntEnum):
     FINISHED = 0
-    BELOW_MIN_SCORE = 1
+    GATE_FAILED = 1
     BAD_INPUT = 2
     AWAITING_REVIEW = 3
     RESUMABLE_FAILURE = 4

@@ -62,7 +62,7 @@ def load_dataset(
         if len(others[-1]) < len(tables[-1]):
             raise InputError(f"A pinned case in {tables[-1].source} lacks its input or its answer.")
         dataset = with_pinned(dataset, others[-1])
-    notes.extend([*_notes_on_prompt(task, tables[0], binding), *_notes_on_copies(dataset)])
+    notes.extend([*_notes_on_prompt(task, tables[0], binding), *notes_on_copies(dataset)])
     if not supplied_variables:
         _try_rendering(dataset)
     return dataset
@@ -150,7 +150,7 @@ def _notes_on_prompt(task: Task, table: Table, binding: Binding) -> Iterator[str
     yield from notes_on_prompt(task, binding.prompt)
 
 
-def _notes_on_copies(dataset: Dataset) -> Iterator[str]:
+def notes_on_copies(dataset: Dataset) -> Iterator[str]:
     if conflicts := dataset.distinct.conflicts + dataset.distinct_test.conflicts:
         shown = " / ".join(map(input_text, conflicts[0].inputs))[:60]
         yield (

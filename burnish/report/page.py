@@ -65,6 +65,10 @@ def render_report(history: History) -> str:
     )
 
 
+def render_template(name: str, **values: object) -> str:
+    return _TEMPLATES.get_template(name).render(values)
+
+
 def render_summary(result: Result) -> str:
     return _TEMPLATES.get_template("notebook.html").render(result=result, stopped=False)
 

@@ -39,6 +39,7 @@ _ACTIVITIES = {
     "shorten": "Trying shorter wording",
     "verify": "Testing on held-out rows",
     "evaluate": "Scoring the prompt",
+    "compare": "Scoring A and B",
 }
 
 

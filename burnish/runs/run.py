@@ -86,6 +86,13 @@ class Run:
         waiting = self.snapshot.interrupts
         return Proposal.model_validate(waiting[0].value) if waiting else None
 
+    def finished(self) -> tuple[Search, Result]:
+        """The last state and its result. Raises InputError if there is no result yet."""
+        state, path = self.state, self.folder.path
+        if state.result is None:
+            raise InputError(f"{path} has not finished. Run `burnish resume {path}`.")
+        return state, state.result
+
     def usage(self, state: Search) -> Usage:
         return read_account(self.store, state.setup.run_id).paid
 

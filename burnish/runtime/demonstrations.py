@@ -42,7 +42,7 @@ def with_examples(
     for row in rows:
         if (answer := _full_answer(row, state, runtime)) is not None:
             shown = row.but(answers=(answer,), reasoning=row.reasoning if reasoning else "")
-            examples.append(_masked(shown))
+            examples.append(masked(shown))
     metric = state.setup.metric
     wrapper = ("", "") if metric in ("json", "tool_calls") else runtime.answer_format.wrapper
     prompt = parent.prompt.with_examples(
@@ -71,7 +71,8 @@ def _full_answer(row: Example, state: Search, runtime: NodeRuntime) -> str | Non
     return None
 
 
-def _masked(example: Example) -> Example:
+def masked(example: Example) -> Example:
+    """The row with a placeholder for each private identifier."""
     return example.but(
         inputs={name: _masked_value(value) for name, value in example.inputs.items()},
         answers=(mask_identifiers(example.answer),),

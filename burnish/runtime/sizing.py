@@ -71,7 +71,7 @@ class Sizing:
             raise InputError(
                 f"A cap of {self.own_cap} is too small to try a candidate and test it, at about "
                 f"{self.costs.row.tokens:,} tokens a row. Use at least "
-                f"{_caps_for(least, self.own_cap)}."
+                f"{caps_for(least, self.own_cap)}."
             )
         needed = self.costs.row * (2 * min(pool, SOUND_ROWS) + 2 * min(test, SOUND_ROWS))
         needed += self._pair * self.costs.pinned_cases
@@ -79,7 +79,7 @@ class Sizing:
             raise InputError(
                 f"A row takes about {self.costs.row.tokens:,} tokens, so this run needs more than "
                 f"the default cap of {DEFAULT_CAP}. Give a cap of your own, such as "
-                f"{_caps_for(needed, DEFAULT_CAP)}, or a lower one to use fewer rows."
+                f"{caps_for(needed, DEFAULT_CAP)}, or a lower one to use fewer rows."
             )
 
     @property
@@ -122,7 +122,7 @@ class Sizing:
         return cost
 
 
-def _caps_for(usage: Usage, cap: Limits) -> str:
+def caps_for(usage: Usage, cap: Limits) -> str:
     """The options that would raise the cap far enough."""
     needs = [
         ("--max-calls", cap.calls, usage.calls),

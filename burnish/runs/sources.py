@@ -1,0 +1,86 @@
+"""What `evaluate` and `compare` are pointed at: a run, a prompt file, or a prompt itself."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from burnish.runs.folder import RunFolder
+from burnish.runs.run import Run
+from burnish.state.errors import InputError
+from burnish.state.example import Example
+
+# The keys of a run that still apply when its prompt meets new rows.
+_OF_GRADING = ("answer", "answer_pattern", "threshold", "label_names", "metric", "fields", "rubric")
+_OF_RUNNING = (
+    *("description", "encoding", "header", "sheet", "inputs", "seed", "concurrency"),
+    *("model", "model_options", "price", "judge", "optimizer", "optimizer_options"),
+)
+_FILE_EXTENSION = re.compile(r"\.\w{1,8}\Z")
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    prompt_keys: Mapping[str, Any]
+    """The task keys that give its prompt."""
+    stored: Mapping[str, Any] = field(default_factory=dict)
+    """A run's own keys, which are the defaults for scoring it."""
+    labels: Sequence[str] = ()
+    searched: Sequence[Example] = ()
+    """The rows that the prompt was chosen on."""
+
+
+def read_source(given: Any) -> Source:
+    if not _is_path(given):
+        return Source("the given prompt", {"prompt": given})
+    if Path(given).is_dir():
+        return _read_run(RunFolder(given))
+    return Source(os.fspath(given), {"prompt_file": given})
+
+
+def default_keys(
+    source: Source, sources: Sequence[Source], given: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The keys that the runs among the sources supply. All sources are graded alike."""
+    runs = [each.stored for each in sources if each.stored]
+    own = source.stored or next(iter(runs), {})
+    keys = {key: own[key] for key in _OF_RUNNING if key in own}
+    for key in _OF_GRADING:
+        values = [run[key] for run in runs if key in run]
+        if key not in given and any(value != values[0] for value in values):
+            raise InputError(f"The two runs differ in '{key}'. Say which to use for both.")
+        if values:
+            keys[key] = values[0]
+    return keys | source.prompt_keys
+
+
+def _is_path(given: Any) -> bool:
+    """A mistyped path must not be taken for a prompt, so a prompt needs a space or a variable."""
+    if not isinstance(given, str):
+        return isinstance(given, os.PathLike)
+    if os.path.exists(given):  # noqa: PTH110 (Path raises on a long name)
+        return True
+    if "{" in given or "\n" in given:
+        return False
+    return " " not in given or bool(_FILE_EXTENSION.search(given))
+
+
+def _read_run(folder: RunFolder) -> Source:
+    with Run.open(folder) as run:
+        state, result = run.finished()
+        record = run.record(state)
+        pool, results = record.rows(state.pool), record.results(state.results)
+    used = {entry.row for entry in results.entries}
+    used = used.union(*(candidate.learned_from for candidate in state.candidates))
+    is_new = result.returned != result.baseline
+    stored = folder.manifest.task | {"metric": state.setup.metric}
+    return Source(
+        name=str(folder.path),
+        prompt_keys={"prompt": result.prompt, "inputs": stored.get("inputs", state.setup.inputs)},
+        stored=stored,
+        labels=state.setup.labels or (),
+        searched=[row for row in pool if row.id in used] if is_new else (),
+    )

@@ -1,0 +1,136 @@
+"""A prompt set on a model, bound to the data and ready to be scored outside a search."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from langgraph.store.memory import InMemoryStore
+
+from burnish.data.dataset import Dataset
+from burnish.data.load import load_dataset
+from burnish.data.task_file import make_task
+from burnish.models.gateway import Gateway
+from burnish.models.ledger import Ledger
+from burnish.models.specs import is_chain
+from burnish.recipes.catalog import recipe_for
+from burnish.runs.sources import Source, default_keys
+from burnish.runtime.budget import DEFAULT_CAP
+from burnish.runtime.context import Context
+from burnish.runtime.costs import guess_costs
+from burnish.runtime.endpoints import choose_endpoints, own_cap
+from burnish.runtime.evaluator import Evaluator
+from burnish.runtime.grading import choose_grading, metric_for, stated_metric
+from burnish.runtime.sessions import Session, program_for
+from burnish.runtime.typed_calls import TypedCalls
+from burnish.state.candidate import ONLY_PROMPT, Prompts
+from burnish.state.errors import InputError
+from burnish.state.example import Example
+from burnish.state.results import Results
+from burnish.state.setup import Setup
+from burnish.state.task import Task
+from burnish.state.usage import Usage
+
+ROWS_SAMPLED = 500
+
+
+@dataclass(frozen=True)
+class Subject:
+    source: Source
+    prompts: Prompts
+    dataset: Dataset
+    setup: Setup
+    context: Context
+
+    def row(self, place: int) -> Example:
+        return self.dataset.example(self.dataset.rows[place])
+
+    def runs_like(self, other: "Subject") -> bool:
+        """Whether the two differ in nothing but their prompts."""
+        return (
+            self.setup.endpoints == other.setup.endpoints
+            and self.context.model is other.context.model
+            and self.dataset.inputs == other.dataset.inputs
+        )
+
+    def graded_like(self, other: "Subject") -> "Subject":
+        """With the other's metric, classes and judge."""
+        setup, context = other.setup, other.context
+        endpoints = setup.endpoints | {"model": self.setup.endpoints["model"]}
+        return replace(
+            self,
+            setup=self.setup.but(metric=setup.metric, labels=setup.labels, endpoints=endpoints),
+            context=self.context.but(judge=context.judge or context.optimizer or context.model),
+        )
+
+    def evaluator(self, on_call: Callable[[], None]) -> Evaluator:
+        """A new evaluator, with a ledger of its own. Raises InputError if a key is missing."""
+        setup, session = self.setup, Session()
+        clients = {role: session.client(setup, role, self.context) for role in setup.endpoints}
+        ledger = Ledger(InMemoryStore(), setup.run_id, setup.cap)
+        gateway = Gateway(setup.endpoints, clients.__getitem__, ledger, on_call)
+        program, metric = program_for(setup, self.context), metric_for(setup, self.context)
+        return Evaluator(setup, program, metric, TypedCalls(gateway, Counter()), {}, Results())
+
+
+def load_subject(
+    source: Source, sources: Sequence[Source], keys: Mapping[str, Any], context: Context
+) -> Subject:
+    """Bind one of the sources to the data that `keys` name. Calls no model."""
+    defaults = default_keys(source, sources, keys)
+    if context.model or keys.get("model", defaults.get("model")) != defaults.get("model"):
+        defaults.pop("price", None)
+    task = make_task(defaults | dict(keys))
+    task = task.but(metric=stated_metric(task, context))
+    dataset = load_dataset(task, supplied_variables=is_chain(context.model))
+    prompts = {ONLY_PROMPT: dataset.prompt}
+    setup = _setup(task, context, dataset, prompts)
+    # A small file may lack some of the classes that a run knew.
+    if known := [label for each in sources for label in each.labels]:
+        classes = {label.casefold(): label for label in (*known, *(setup.labels or ()))}
+        setup = setup.but(labels=tuple(classes.values()))
+    return Subject(source, prompts, dataset, setup, context)
+
+
+def _setup(task: Task, context: Context, dataset: Dataset, prompts: Prompts) -> Setup:
+    """The setup of a run that searches nothing and holds nothing out."""
+    endpoints = choose_endpoints(task, context, judged=task.metric == "judge")
+    grading = choose_grading(task, dataset)
+    if grading.answers_from in ("model", "synthesis"):
+        raise InputError("To score a prompt, give --data with answers, or a rubric.")
+    sample = dataset.rows[:: max(1, len(dataset.rows) // ROWS_SAMPLED)]
+    costs = guess_costs(
+        prompts,
+        [dataset.example(row) for row in sample],
+        endpoints,
+        has_labels=bool(grading.labels),
+        needs_labelling=False,
+    )
+    del endpoints["optimizer"]
+    cap = own_cap(task, endpoints)
+    return Setup(
+        run_id="evaluation",
+        description=task.description,
+        inputs=dataset.inputs,
+        answer=dataset.answer,
+        usable_rows=len(dataset.rows),
+        answers_from=grading.answers_from,
+        labels=grading.labels,
+        metric=grading.metric,
+        fields=grading.fields,
+        rubric=task.rubric,
+        endpoints=endpoints,
+        concurrency=task.concurrency,
+        recipe_name=task.recipe,
+        recipe=recipe_for(task, grading.metric),
+        seed=task.seed,
+        review="never",
+        cap=cap or DEFAULT_CAP,
+        own_cap=bool(cap),
+        costs=costs,
+        estimate=Usage(),
+        pool_size=0,
+        dev_size=0,
+        test="",
+        test_size=0,
+    )
