@@ -76,7 +76,7 @@ def optimize(
     parsed, start = _prepared(task, plain, factory)
     folder = RunFolder.named(parsed.run)
     factory.connect(start.state.setup, factory.defaults)
-    with folder.creating(Manifest.of(parsed)) as draft, Run.open(draft) as run:
+    with folder.creating(Manifest.of(parsed)) as draft, Run.create(draft) as run:
         start.save_rows(run.record(start.state))
         run.enter(start.state)
     return _carry_on(folder, factory, progress)
@@ -228,7 +228,7 @@ def _carry_on(
     changes: Task | None = None,
 ) -> RunResult:
     watcher = PlainLines() if progress is True else progress or None
-    with Run.open(folder, factory) as run, folder.locked():
+    with Run.open_locked(folder, factory) as run:
         if changes and changes.cap:
             run.change_cap(changes.cap)
         if watcher:

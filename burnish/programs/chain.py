@@ -45,6 +45,10 @@ class ChainRequest(Request):
     prompt_json: str = ""
     values: Mapping[str, Any] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, prompt: Prompt, row: Example) -> "ChainRequest":
+        return cls("model", (), prompt_json=prompt.model_dump_json(), values=row.inputs)
+
     @property
     def content(self) -> object:
         return [self.prompt_json, sorted(self.values.items())]
@@ -65,12 +69,7 @@ class ChainProgram:
     def run(
         self, runs: Sequence[tuple[Prompts, Example]], gateway: Gateway
     ) -> list[Rollout | None]:
-        requests = [
-            ChainRequest(
-                "model", (), prompt_json=prompts[ONLY_PROMPT].model_dump_json(), values=row.inputs
-            )
-            for prompts, row in runs
-        ]
+        requests = [ChainRequest.of(prompts[ONLY_PROMPT], row) for prompts, row in runs]
         return [reply.as_rollout() if reply else None for reply in gateway.send(requests)]
 
 

@@ -15,6 +15,10 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 SMALLEST_PIECE = 256
 
 
+class UnreadableCheckpointError(Exception):
+    """A checkpoint's bytes are not those that were written."""
+
+
 class DedupSerializer:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
@@ -44,7 +48,12 @@ class DedupSerializer:
         return "piece", digest
 
     def loads_typed(self, data: tuple[str, bytes]) -> Any:
-        kind, payload = data
+        try:
+            return self._load(*data)
+        except (zlib.error, ValueError, TypeError, NotImplementedError) as error:
+            raise UnreadableCheckpointError from error
+
+    def _load(self, kind: str, payload: bytes) -> Any:
         if kind == "checkpoint":
             checkpoint = self._unpack(zlib.decompress(payload))
             values = {key: self.loads_typed(at) for key, at in checkpoint["channel_values"].items()}

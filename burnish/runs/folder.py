@@ -1,11 +1,12 @@
 """The run folder on disk: its files, its format version and its lock."""
 
 import json
+import os
 import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from secrets import token_hex
@@ -24,7 +25,7 @@ CHECKPOINTS, JOURNAL = "checkpoints.sqlite", "journal.sqlite"
 MANIFEST, RESULT, PROMPT, REPORT = "run.json", "result.json", "prompt.json", "report.html"
 
 
-class Manifest(Value):
+class Manifest(Value, extra="ignore"):
     format: int = FORMAT
     task: dict[str, Any]
     """The task's keys, without its rows, so that `evaluate` can read new data in the same way."""
@@ -38,6 +39,10 @@ class Manifest(Value):
         own = {"data", "examples", "test_data", "pinned", "run"}
         keys = task.model_dump(mode="json", exclude_defaults=True, exclude=own)
         return cls(task=keys)
+
+
+class FolderInUseError(InputError):
+    """Another process holds the folder's lock."""
 
 
 class RunFolder:
@@ -76,14 +81,19 @@ class RunFolder:
             version = int(keys["format"])
         except (OSError, ValueError, KeyError, TypeError):
             raise InputError(
-                f"{self.path} is not a run folder: it has no readable {MANIFEST}."
+                f"{self.path / MANIFEST} is missing or damaged. Restore it from a copy."
+                if (self.path / CHECKPOINTS).exists()
+                else f"{self.path} is not a run folder: it has no readable {MANIFEST}."
             ) from None
         if version > FORMAT:
             raise InputError(
                 f"{self.path} is in run format {version}, and this release reads up to {FORMAT}. "
                 "Upgrade Burnish to open it."
             )
-        return Manifest.parse(keys)
+        try:
+            return Manifest.parse(keys)
+        except InputError as error:
+            raise InputError(f"{self.path / MANIFEST} is damaged. {error}") from None
 
     @manifest.setter
     def manifest(self, manifest: Manifest) -> None:
@@ -98,11 +108,32 @@ class RunFolder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """The system frees the lock when its process dies, however it dies."""
+        lock = FileLock(self.path / "lock", timeout=0, mode=0o600)
+        with self.storage():
+            try:
+                lock.acquire()
+            except Timeout:
+                raise FolderInUseError(f"Another process is working on {self.path}.") from None
         try:
-            with FileLock(self.path / "lock", timeout=0, mode=0o600):
-                yield
-        except Timeout:
-            raise InputError(f"Another process is working on {self.path}.") from None
+            yield
+        finally:
+            lock.release()
+
+    @property
+    def is_writable(self) -> bool:
+        paths = [self.path, self.path / CHECKPOINTS, self.path / JOURNAL]
+        return all(os.access(path, os.W_OK) for path in paths if path.exists())
+
+    @contextmanager
+    def copied(self) -> Iterator["RunFolder"]:
+        """A private, temporary copy of the manifest and the databases."""
+        # The journal comes last, so that it has every result that the checkpoints name.
+        names = [MANIFEST, CHECKPOINTS, f"{CHECKPOINTS}-wal", JOURNAL, f"{JOURNAL}-wal"]
+        with tempfile.TemporaryDirectory() as place:
+            for name in names:
+                with self.storage(), suppress(FileNotFoundError):
+                    shutil.copyfile(self.path / name, Path(place, name))
+            yield RunFolder(place)
 
     @contextmanager
     def database(self, name: str, **options: Any) -> Iterator[sqlite3.Connection]:

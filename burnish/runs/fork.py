@@ -8,24 +8,22 @@ from burnish.data.task_file import make_task
 from burnish.models.ledger import close_account
 from burnish.models.specs import is_chain
 from burnish.recipes.catalog import recipe_for
-from burnish.recipes.stages import agenda
 from burnish.runs.folder import JOURNAL, Manifest, RunFolder
 from burnish.runs.history import History, read_history
+from burnish.runs.restart import restarted
 from burnish.runs.run import Run
 from burnish.runs.test_reuse import relative_has_tested
 from burnish.runtime.context import Context
 from burnish.runtime.endpoints import choose_endpoints
 from burnish.runtime.factory import RuntimeFactory
-from burnish.runtime.guards import Guards
 from burnish.runtime.sizing import Sizing
-from burnish.scoring.metrics import find_labels
-from burnish.state.candidate import Candidate
+from burnish.scoring.metrics import choose_metric, find_fields, find_labels
 from burnish.state.endpoint import require_prices
 from burnish.state.errors import InputError
 from burnish.state.search import Search
 from burnish.state.setup import OWN_METRIC, Setup
 from burnish.state.task import Task
-from burnish.state.usage import Limits
+from burnish.state.usage import Limits, Usage
 
 CHANGEABLE = (
     *("model", "optimizer", "judge", "model_options", "optimizer_options", "price", "metric"),
@@ -52,24 +50,45 @@ def fork_run(
         history = read_history(run, step)
         if history.state.result:
             history = read_history(run, step - 1)
-    manifest, context = parent.manifest, factory.defaults
-    task = _revised_task(manifest, changes)
-    used = history.status == "finished" or relative_has_tested(parent)
-    setup = _revised_setup(history, task, changes, context)
-    setup = setup.but(test_reused=used or setup.test_reused)
-    for cap in filter(None, [manifest.cap, make_task(changes).cap]):
-        setup = setup.with_cap(cap)
-    require_prices(setup.cap, setup.endpoints.values())
-    state = _restarted(history.state, setup, regraded=context.metric is not None)
-    factory.connect(setup, context)
+        manifest, context = parent.manifest, factory.defaults
+        task = _revised_task(manifest, changes)
+        used = history.status == "finished" or relative_has_tested(parent)
+        setup = _revised_setup(history, task, changes, context)
+        setup = setup.but(test_reused=used or setup.test_reused)
+        new_cap = make_task(changes).cap
+        for cap in filter(None, [manifest.cap, new_cap]):
+            setup = setup.with_cap(cap)
+        require_prices(setup.cap, setup.endpoints.values())
+        settings = changes.get("settings", ())
+        state = restarted(history.state, setup, settings, regraded=context.metric is not None)
+        _require_room(run, state, new_cap)
+        factory.connect(setup, context)
+        _create(child, Manifest.of(task).but(parent=str(parent.path.resolve())), run, state)
+    if parent.is_writable:
+        manifest = parent.manifest
+        parent.manifest = manifest.but(forks=[*manifest.forks, str(child.path.resolve())])
 
-    with child.creating(Manifest.of(task).but(parent=str(parent.path.resolve()))) as draft:
-        with parent.database(JOURNAL) as journal, draft.database(JOURNAL) as copy:
+
+def _create(child: RunFolder, manifest: Manifest, parent: Run, state: Search) -> None:
+    with child.creating(manifest) as draft:
+        with parent.folder.database(JOURNAL) as journal, draft.database(JOURNAL) as copy:
             journal.backup(copy)
-        with Run.open(draft) as run:
-            close_account(run.store, setup.run_id)
+        with Run.create(draft) as run:
+            close_account(run.store, state.setup.run_id)
             run.enter(state)
-    parent.manifest = manifest.but(forks=[*manifest.forks, str(child.path.resolve())])
+
+
+def _require_room(parent: Run, state: Search, cap: Limits) -> None:
+    """A search counts its earlier steps toward its cap, so a low cap needs an early step."""
+    if cap.allow(state.spent):
+        return
+    spending = [Usage.model_validate(values["spent"]) for values in parent.past()]
+    # Half of the cap is left for the rest of the search and for the test.
+    step = max((at for at, spent in enumerate(spending) if cap.allow(spent * 2)), default=0)
+    raise InputError(
+        f"By that step the run had spent more than a cap of {cap}. "
+        f"Fork from step {step} or earlier, or give a higher cap."
+    )
 
 
 def _revised_task(manifest: Manifest, changes: Mapping[str, Any]) -> Task:
@@ -86,9 +105,12 @@ def _revised_setup(
     setup = history.state.setup
     if context.metric:
         setup = setup.but(metric=OWN_METRIC)
-    elif changes.get("metric", "auto") != "auto":
+    elif "metric" in changes:
         answers = [row.answers for row in history.pool.values()]
-        setup = setup.but(metric=task.metric, labels=find_labels(answers, task.metric))
+        is_chosen = task.metric == "auto" and any(answers)
+        metric = choose_metric(answers) if is_chosen else task.metric
+        fields = find_fields(answers, task.fields) if metric == "json" else ()
+        setup = setup.but(metric=metric, labels=find_labels(answers, metric), fields=fields)
     if changes.keys() & {"recipe", "settings"}:
         recipe = setup.recipe.with_settings(task.settings)
         if "recipe" in changes:
@@ -108,56 +130,3 @@ def _revised_setup(
         review=task.review,
         concurrency=task.concurrency,
     )
-
-
-def _restarted(old: Search, setup: Setup, regraded: bool) -> Search:
-    """The state to start from. Any change to the search itself begins its stages again."""
-    was = old.setup
-    graded_alike = (
-        not regraded
-        and (setup.metric, setup.recipe.scoring) == (was.metric, was.recipe.scoring)
-        and setup.endpoints["model"].but(price=None) == was.endpoints["model"].but(price=None)
-    )
-    if graded_alike and setup.recipe == was.recipe:
-        # A search that its budget ended may have a higher cap now.
-        if old.stop_reason == "budget" and setup.cap != was.cap:
-            resumed = {"stop_reason": None, "agenda": agenda(setup.recipe), "node": "score"}
-            return old.but(setup=setup, **resumed)
-        return old.but(setup=setup)
-
-    candidates = _obeying(old, setup)
-    lineage = (old.best, *old.ancestors(old.best))
-    best = next(each for each in lineage if candidates[each.id].status == "adopted")
-    state = Search(
-        setup=setup,
-        pool=old.pool,
-        candidates=candidates,
-        agenda=agenda(setup.recipe),
-        notes=old.notes,
-        node="prepare" if old.needs_answers else "label",
-    )
-    if graded_alike:
-        return state.but(results=old.results, best_id=best.id, spent=old.spent, moves=old.moves)
-    # Results from another model, metric or selector say nothing now, so the best must win again.
-    unscored = [each.but(score=None, rows=0) for each in candidates]
-    if best.id:
-        unscored[best.id] = unscored[best.id].but(status="approved")
-    return state.but(candidates=unscored)
-
-
-def _obeying(old: Search, setup: Setup) -> list[Candidate]:
-    """The candidates, with those rejected that the new settings would not have allowed."""
-    guards = Guards(old.baseline.prompts, setup.recipe, setup.locked)
-    switched_off = set(agenda(old.recipe)) - set(agenda(setup.recipe))
-    is_same_recipe = setup.recipe_name == old.setup.recipe_name
-    ruled_out = {(move.stage, move.proposer) for move in switched_off if is_same_recipe}
-    candidates = [old.baseline]
-    for each in old.candidates[1:]:
-        lineage = [(kin.stage, kin.proposer) for kin in (each, *old.ancestors(each))]
-        objection = guards.objection(each.prompts)
-        if ruled_out.intersection(lineage):
-            objection = "The fork's settings leave out a step that it came from."
-        if objection:
-            each = each.but(status="rejected", objection=objection)
-        candidates.append(each.but(status="passed over") if each.pending else each)
-    return candidates

@@ -2,22 +2,27 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.store.base import BaseStore
-from langgraph.store.sqlite import SqliteStore
-from langgraph.types import Command, StateSnapshot
+from langgraph.types import Command, Interrupt, StateSnapshot
 
 from burnish.graphs.adapter import NodeAdapter, as_plain_data
 from burnish.graphs.compiled import BurnishGraph
 from burnish.graphs.main import assemble
 from burnish.models.ledger import read_account
-from burnish.runs.dedup_serializer import DedupSerializer
-from burnish.runs.folder import CHECKPOINTS, JOURNAL, PROMPT, RESULT, RunFolder
+from burnish.runs.databases import (
+    THREAD_ID,
+    open_databases,
+    reporting_damage,
+    require_whole,
+    thread,
+)
+from burnish.runs.entry import BEFORE_REVIEW, node_before
+from burnish.runs.folder import FORMAT, PROMPT, RESULT, FolderInUseError, RunFolder
 from burnish.runs.test_reuse import relative_has_tested
 from burnish.runtime.context import Context
 from burnish.runtime.factory import RuntimeFactory
@@ -30,8 +35,7 @@ from burnish.state.review import Decision, Proposal
 from burnish.state.search import Search
 from burnish.state.usage import Limits, Usage
 
-# The empty namespace keeps a run its own graph when it is started from inside another one.
-THREAD: RunnableConfig = {"configurable": {"thread_id": "run", "checkpoint_ns": ""}}
+THREAD = thread(THREAD_ID)
 
 
 @dataclass(frozen=True)
@@ -43,18 +47,37 @@ class Run:
 
     @classmethod
     @contextmanager
-    def open(cls, folder: RunFolder, factory: RuntimeFactory | None = None) -> Iterator["Run"]:
-        folder.manifest  # noqa: B018 (refuses what is not a run, before any file is made in it)
-        with (
-            folder.database(CHECKPOINTS) as checkpoints,
-            folder.database(CHECKPOINTS, isolation_level=None) as pieces,
-            folder.database(JOURNAL, isolation_level=None) as journal,
-        ):
-            saver = SqliteSaver(checkpoints, serde=DedupSerializer(pieces))
-            store = SqliteStore(journal)
-            store.setup()
+    def create(cls, draft: RunFolder, factory: RuntimeFactory | None = None) -> Iterator["Run"]:
+        """Connect the graph to a folder's databases, making any that are missing."""
+        with open_databases(draft) as databases:
+            saver, store = databases.saver, databases.store
             adapter = NodeAdapter(factory or RuntimeFactory())
-            yield cls(folder, assemble(adapter, checkpointer=saver, store=store), saver, store)
+            yield cls(draft, assemble(adapter, checkpointer=saver, store=store), saver, store)
+
+    @classmethod
+    @contextmanager
+    def open(cls, folder: RunFolder) -> Iterator["Run"]:
+        """Open a run to read it. Where that would need a write that is barred, read a copy."""
+        is_old = folder.manifest.format < FORMAT
+        with reporting_damage(folder), ExitStack() as stack:
+            source = folder
+            if folder.is_writable and is_old:
+                with suppress(FolderInUseError), folder.locked():
+                    _make_current(folder, folder)
+            if not folder.is_writable or folder.manifest.format < FORMAT:
+                source = stack.enter_context(folder.copied())
+            _make_current(source, folder)
+            yield stack.enter_context(cls.create(source))
+
+    @classmethod
+    @contextmanager
+    def open_locked(cls, folder: RunFolder, factory: RuntimeFactory) -> Iterator["Run"]:
+        """Open a run to carry it on."""
+        folder.manifest  # noqa: B018 (refuses what is not a run, before any file is made in it)
+        with folder.locked(), reporting_damage(folder):
+            _make_current(folder, folder)
+            with cls.create(folder, factory) as run:
+                yield run
 
     def record(self, state: Search) -> Record:
         return Record(InStore(self.store, state.setup.run_id))
@@ -62,15 +85,20 @@ class Run:
     def enter(self, state: Search) -> None:
         """Write a checkpoint from which the graph carries on with this state.
 
-        The state itself says what is left to do. So if the node that wrote it is no longer in the
-        graph, it joins the loop as any proposal does.
+        If the node that wrote it is no longer in the graph, the state itself says where it joins.
         """
-        node = state.node if state.node in self.graph.nodes else "prune"
+        if self.proposal:
+            node = BEFORE_REVIEW
+        else:
+            node = state.node if state.node in self.graph.nodes else node_before(state)
         self.graph.update_state(THREAD, as_plain_data(dict(state)), as_node=node)
 
     def past(self) -> list[dict[str, Any]]:
         """The state at each step, as plain data. The graph's own history would validate each."""
-        return [each.checkpoint["channel_values"] for each in self.saver.list(THREAD)][::-1]
+        first, *later = list(self.saver.list(THREAD))[::-1]
+        # Entering again repeats a state, and is no step.
+        steps = [first, *(each for each in later if each.metadata["source"] != "update")]
+        return [each.checkpoint["channel_values"] for each in steps]
 
     @property
     def snapshot(self) -> StateSnapshot:
@@ -83,7 +111,11 @@ class Run:
 
     @property
     def proposal(self) -> Proposal | None:
-        waiting = self.snapshot.interrupts
+        """The pending review, even if the node that asked for it has another name now."""
+        latest = self.saver.get_tuple(THREAD)
+        writes = [value for _, _, value in (latest.pending_writes or ())] if latest else []
+        lists = [value for value in writes if isinstance(value, list | tuple)]
+        waiting = [each for value in lists for each in value if isinstance(each, Interrupt)]
         return Proposal.model_validate(waiting[0].value) if waiting else None
 
     def finished(self) -> tuple[Search, Result]:
@@ -113,7 +145,7 @@ class Run:
         if decision and not self.proposal:
             raise InputError(f"{self.folder.path} is not waiting for a review.")
         state = self.state
-        if not state.result and not self.snapshot.next:
+        if not state.result and not self.snapshot.tasks:
             self.enter(state)
         if relative_has_tested(self.folder):
             note_finalist(self.store, state.setup.run_id, None)
@@ -138,3 +170,12 @@ class Run:
 
 def state_of(values: dict[str, Any]) -> Search:
     return Search.model_validate({key: values[key] for key in Search.model_fields if key in values})
+
+
+def _make_current(folder: RunFolder, shown_as: RunFolder) -> None:
+    """Refuse a damaged folder, and upgrade an old one."""
+    require_whole(folder, shown_as)
+    if folder.manifest.format < FORMAT:
+        from burnish.runs.migration.upgrade import upgrade
+
+        upgrade(folder)

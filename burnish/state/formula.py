@@ -68,6 +68,8 @@ class FormulaStudy(Value):
     """The candidate that has no feature."""
     current: int = 0
     """The candidate that has the selected features."""
+    inherited: tuple[str, ...] = ()
+    """In a run of format 1 or 2, the features that the base had from an earlier study."""
     rows_shown: tuple[str, ...] = ()
     """The rows that the texts were written from."""
     offered: tuple[str, ...] = ()

@@ -43,6 +43,8 @@ class _Question(NamedTuple):
 
 
 def arrange(prompt: "Prompt") -> Arranged:
+    if prompt.arranged:
+        return Arranged([Message(role=role, content=text) for role, text in prompt.arranged], [], 0)
     messages = list(prompt.source)
     if not prompt.examples:
         return Arranged(messages, [], 0)

@@ -17,7 +17,7 @@ from burnish.state.partials import kept
 from burnish.state.rendering import as_template, chat_template, render
 from burnish.state.source_file import SourceFile
 from burnish.state.syntax import SYNTAXES, FString, Syntax, braced, syntax_of
-from burnish.state.template import Message, TemplateFormat, transcript
+from burnish.state.template import Message, Role, TemplateFormat, transcript
 from burnish.state.value import Value
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 Layout = Literal["turns", "inline"]
 Form = Literal["text", "app", "messages", "PromptTemplate", "ChatPromptTemplate"]
+
+_LAID_OUT = ("source", "examples", "layout", "wrapper")
 
 
 class Prompt(Value):
@@ -50,6 +52,13 @@ class Prompt(Value):
     """What stands before and after an example's answer, so that it shows the user's format."""
     shows_tool_calls: bool = Field(default=False, exclude_if=not_)
     """Whether an example's answer is a JSON list of tool calls."""
+    arranged: tuple[tuple[Role, str], ...] = Field(default=(), exclude_if=not_)
+    """The source with its examples as an earlier release laid them out, until either changes."""
+
+    def but(self, **changes: Any) -> Self:
+        if any(changes.get(key, value) != value for key, value in self if key in _LAID_OUT):
+            changes = {"arranged": ()} | changes
+        return super().but(**changes)
 
     @classmethod
     def of_text(cls, text: str, template_format: TemplateFormat | None = None) -> Self:
