@@ -70,8 +70,8 @@ def _passes(uri: str, query: str) -> bool:
     try:
         with closing(sqlite3.connect(uri, 30, uri=True)) as database:
             database.text_factory = bytes
-            is_sound = database.execute("PRAGMA integrity_check(1)").fetchone() == (b"ok",)
-            return is_sound and database.execute(query).fetchone() == (1,)
+            is_sound: bool = database.execute("PRAGMA integrity_check(1)").fetchone() == (b"ok",)
+            return is_sound and bool(database.execute(query).fetchone()[0])
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorcode & 0xFF in _DAMAGE:
             return False

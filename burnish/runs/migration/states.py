@@ -17,6 +17,7 @@ from burnish.state.result import Result
 from burnish.state.results import Entry, RowResult
 from burnish.state.search import Cause, Feedback, Search
 from burnish.state.setup import Costs, Role, Setup
+from burnish.state.task import Task
 from burnish.state.usage import Usage
 
 _SAME_IN_SETUP = (
@@ -98,7 +99,7 @@ class StateConverter:
 
     def _setup(self, old: Old) -> Setup:
         stored = old["setup"]
-        settings = self._task.get("settings", {})
+        task = Task(recipe=stored["recipe_name"], settings=self._task.get("settings", {}))
         setup = Setup(
             **{key: stored[key] for key in _SAME_IN_SETUP},
             endpoints={
@@ -106,7 +107,7 @@ class StateConverter:
                 for role, each in stored["endpoints"].items()
             },
             answer_format=self._task.get("answer_format", ""),
-            recipe=recipe_for(stored["recipe_name"], stored["metric"], settings),
+            recipe=recipe_for(task, stored["metric"]),
             cap=stored["budget"]["cap"],
             own_cap=stored["budget"]["chosen"],
             costs=Costs(
