@@ -1,6 +1,7 @@
 """What Python programs and the command line call."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -24,6 +25,7 @@ from burnish.runs.recorded_replies import grade_replies
 from burnish.runs.run import Run
 from burnish.runs.sample import DEFAULT_ROWS
 from burnish.runs.sources import read_source
+from burnish.runs.start_from import copy_replies, read_earlier, with_defaults
 from burnish.runtime.context import Context
 from burnish.runtime.factory import RuntimeFactory
 from burnish.state.errors import InputError
@@ -38,7 +40,7 @@ from burnish.state.task import Task
 Place = str | Path
 Reporting = Watcher | bool
 
-_MAY_BE_OBJECTS = ("model", "optimizer", "judge", "metric")
+_MAY_BE_OBJECTS = ("model", "optimizer", "judge", "reference_model", "metric")
 _CAPS = ("max_calls", "max_tokens", "max_cost")
 _MERGED = ("settings", "model_options", "optimizer_options")
 
@@ -78,6 +80,8 @@ def optimize(
     factory.connect(start.state.setup, factory.defaults)
     with folder.creating(Manifest.of(parsed)) as draft, Run.create(draft) as run:
         start.save_rows(run.record(start.state))
+        if parsed.start_from:
+            copy_replies(RunFolder(parsed.start_from), run, start.state.setup.run_id)
         run.enter(start.state)
     return _carry_on(folder, factory, progress)
 
@@ -214,10 +218,16 @@ def _prepared(
     for alternatives in ({"data", "examples"}, {"prompt", "prompt_file"}):
         if keys.keys() & alternatives:
             stored = {key: each for key, each in stored.items() if key not in alternatives}
-    task = make_task(stored | _merged(keys, over=stored))
-    start = prepare(task, factory.defaults)
+    merged, earlier = stored | _merged(keys, over=stored), None
+    if source := merged.get("start_from"):
+        if keys.keys() & {"prompt", "prompt_file"}:
+            raise InputError("Give either --from or a prompt, not both.")
+        earlier = read_earlier(RunFolder(source))
+        merged = with_defaults(merged, earlier, has_model_object=bool(factory.defaults.model))
+    task = make_task(merged)
+    start = prepare(task, factory.defaults, earlier=earlier)
     setup = start.state.setup.but(notes=(*notes, *start.state.setup.notes))
-    return task, Start(start.state.but(setup=setup), start.rows)
+    return task, replace(start, state=start.state.but(setup=setup))
 
 
 def _carry_on(

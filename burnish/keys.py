@@ -27,6 +27,7 @@ class ResumeKeys(CapKeys, total=False):
     model: Model | None
     optimizer: Model | None
     judge: Model | None
+    reference_model: Model | None
     metric: str | Callable[..., Any] | None
 
 
@@ -68,6 +69,8 @@ class TaskKeys(ForkKeys, EvaluateKeys, total=False):
     """Text, a list of messages, or a LangChain template."""
     prompt_file: File | None
     test_data: Rows
+    start_from: File | None
+    reference_price: str | tuple[float, float] | None
     goal: Goal | None
     margin: float | None
     reasoning: str | None

@@ -96,6 +96,5 @@ def test_a_prefix_is_priced_as_cached_only_if_it_is_long_enough():
     price = Price(input=2, output=8, cached_input=0.5)
     endpoint = Endpoint(name="m", output_limit=1, price=price, min_cached_tokens=1000)
 
-    assert endpoint.production_cost(1200, 100, 1000) == pytest.approx((500 + 400 + 800) / 1e6)
-    assert endpoint.production_cost(1200, 100, 999) == pytest.approx((2400 + 800) / 1e6)
-    assert endpoint.but(price=None).production_cost(1200, 100, 1000) is None
+    assert endpoint.cached_part(1000) == 1000
+    assert endpoint.cached_part(999) == endpoint.but(price=None).cached_part(1000) == 0

@@ -34,6 +34,9 @@ Prompt = Annotated[str | None, _option(TASK, "TEXT", "The starting prompt. {name
 PromptFile = Annotated[
     str | None, _option(TASK, "FILE", "The starting prompt as a file: text, jinja2, JSON and more.")
 ]
+StartFrom = Annotated[
+    str | None, _option(TASK, "RUN", "Start from the prompt that this run returned.", "--from")
+]
 TemplateFormat = Annotated[
     str | None,
     _option(TASK, "NAME", "f-string, mustache or jinja2. Default: told from the prompt."),
@@ -62,6 +65,9 @@ Model = Annotated[
 ModelB = Annotated[str | None, _option(MODELS, "SPEC", "The model for B. Default: --model.")]
 Optimizer = Annotated[str | None, _option(MODELS, "SPEC", "Writes candidates. Default: --model.")]
 Judge = Annotated[str | None, _option(MODELS, "SPEC", "Applies the rubric. Default: --optimizer.")]
+ReferenceModel = Annotated[
+    str | None, _option(MODELS, "SPEC", "Today's model, if you are moving from it to --model.")
+]
 Concurrency = Annotated[int | None, _option(MODELS, "N", "The most calls in flight. Default: 16.")]
 
 Goal = Annotated[
@@ -94,6 +100,9 @@ MaxTokens = Annotated[int | None, _option(SPENDING, "N", "A hard cap on tokens, 
 MaxCost = Annotated[float | None, _option(SPENDING, "USD", "A hard cap in dollars.")]
 Price = Annotated[str | None, _option(SPENDING, "IN,OUT", "Dollars for a million tokens.")]
 PriceB = Annotated[str | None, _option(SPENDING, "IN,OUT", "The same for --model-b.")]
+ReferencePrice = Annotated[
+    str | None, _option(SPENDING, "IN,OUT", "The same for --reference-model.")
+]
 
 
 def task_keys(context: Context) -> dict[str, Any]:

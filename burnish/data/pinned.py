@@ -27,6 +27,16 @@ def with_pinned(dataset: Dataset, pinned: Sequence[Row]) -> Dataset:
     return replace(dataset, rows=rows, test_rows=test_rows, pinned=cases)
 
 
+def with_earlier_cases(dataset: Dataset, cases: Sequence[Example]) -> Dataset:
+    """The same with the cases that an earlier run had pinned."""
+    if any(case.inputs.keys() != dataset.inputs.keys() for case in cases):
+        raise InputError("The earlier run's pinned cases have other inputs. Give --pinned again.")
+    rows = [
+        Row(tuple(case.inputs[name] for name in dataset.inputs), case.answers) for case in cases
+    ]
+    return with_pinned(dataset, rows)
+
+
 def _distinct(cases: Sequence[Example]) -> tuple[Example, ...]:
     by_text: dict[str, Example] = {}
     for case in cases:

@@ -14,7 +14,7 @@ from burnish.data.yaml_text import read_yaml
 from burnish.state.errors import InputError
 from burnish.state.task import Task
 
-_ROWS_AND_PATHS = {"data", "test_data", "pinned", "examples", "prompt_file", "run"}
+_ROWS_AND_PATHS = {"data", "test_data", "pinned", "examples", "prompt_file", "start_from", "run"}
 
 
 def read_task_file(path: Path) -> tuple[dict[str, Any], list[str]]:
@@ -52,13 +52,13 @@ def _anchored(key: str, value: Any, folder: Path) -> Any:
 
     if not isinstance(value, str):
         return value
-    if key in ("data", "test_data", "pinned", "prompt_file", "run"):
+    if key in ("data", "test_data", "pinned", "prompt_file", "start_from", "run"):
         return absolute(value)
     file, _, function = value.rpartition(":")
     if key == "metric" and file.endswith(".py"):
         return f"{absolute(file)}:{function}"
     is_local_file = value.startswith("local:") and value.lower().endswith(".gguf")
-    if key in ("model", "optimizer", "judge") and is_local_file:
+    if key in ("model", "optimizer", "judge", "reference_model") and is_local_file:
         return f"local:{absolute(value.removeprefix('local:'))}"
     return value
 
@@ -89,9 +89,9 @@ def _plain(key: str, value: Any) -> Any:
             return _at_commas(value)
         case "keep", str():
             return [value]
-        case "price", str():
+        case "price" | "reference_price", str():
             if len(prices := _at_commas(value.replace("$", ""))) != 2:
-                raise InputError("'price' is IN,OUT: dollars a million tokens, such as 0.15,0.60.")
+                raise InputError(f"'{key}' is IN,OUT: dollars a million tokens, such as 0.15,0.60.")
             return prices
     return value
 

@@ -49,7 +49,13 @@ class OperatorPolicy(Value):
 
     def admit(self, task: Task, context: Context) -> Task:
         task = task.but(model=task.model or self.models[0])
-        named = (task.model, task.optimizer, task.judge)
+        named = (
+            task.model,
+            task.optimizer,
+            task.judge,
+            task.reference_model,
+            context.reference_model,
+        )
         for spec in filter(None, (*named, context.model, context.optimizer, context.judge)):
             self._require_model(spec)
         _require_built_in(task.metric)

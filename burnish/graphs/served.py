@@ -63,6 +63,8 @@ def _input_form(policy: OperatorPolicy) -> type[Task]:
         "optimizer": _choice(policy.models, "The model that writes candidates. Default: `model`."),
         "judge": _choice(policy.models, "The model that applies the rubric. Default: `optimizer`."),
         "answer_pattern": (_Hidden, None),
+        "reference_model": _choice(policy.models, "The model that runs the starting prompt today."),
+        "start_from": (_Hidden, None),
         "run": (_Hidden, None),
     }
     return create_model("Task", __base__=Task, **fields)
@@ -71,7 +73,7 @@ def _input_form(policy: OperatorPolicy) -> type[Task]:
 def _context_form(policy: OperatorPolicy) -> type[Context]:
     fields: dict[str, Any] = {
         role: _choice(policy.models, f"Takes the place of the input's `{role}`.")
-        for role in ("model", "optimizer", "judge")
+        for role in ("model", "optimizer", "judge", "reference_model")
     }
     return create_model("Context", __base__=Context, **fields)
 

@@ -16,6 +16,7 @@ from burnish.models.replies import read_reply, reported_tokens, usage_of, withou
 from burnish.models.request import REQUEST_OVERHEAD, Reply, Request
 from burnish.models.throttle import Throttle
 from burnish.state.endpoint import Endpoint
+from burnish.state.setup import ANSWERING
 from burnish.state.template import to_langchain_messages
 from burnish.state.usage import Usage
 
@@ -124,7 +125,7 @@ class ChatClient:
     def _may_raise_limit(self, reply: Reply, call: _Call) -> bool:
         # A reply that stops far short of the limit met another, such as the end of the context.
         reached = 2 * reply.usage.output_tokens >= call.sent_limit
-        return self._limits.adjustable and (reached or call.request.role == "model")
+        return self._limits.adjustable and (reached or call.request.role in ANSWERING)
 
     def _handle_error(self, error: Exception, call: _Call) -> Reply | Fault:
         fault = Fault.of(error, self._caller.secrets)

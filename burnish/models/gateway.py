@@ -12,7 +12,7 @@ from burnish.models.ledger import CapReachedError, Ledger
 from burnish.models.request import Reply, Request
 from burnish.state.endpoint import Endpoint
 from burnish.state.errors import ProviderError
-from burnish.state.setup import Role
+from burnish.state.setup import ANSWERING, Role
 from burnish.state.usage import Usage, total
 
 MOST_ATTEMPTS = 32
@@ -35,7 +35,7 @@ class Gateway:
         self.endpoints = endpoints
         self.ledger = ledger
         self.spent = Usage()
-        """This step's distinct requests, whether they were sent or replayed."""
+        """This step's distinct requests, whether sent or replayed, but not an earlier run's."""
         self._clients = clients
         self._on_call = on_call
         self._replies: dict[str, Reply] = {}
@@ -58,19 +58,18 @@ class Gateway:
         if unsent := {key: request for key, request in new.items() if key not in replies}:
             replies.update(self._call_all(unsent))
         self._replies |= replies
-        self.spent += total(replies[key].usage for key in new if key in replies)
+        self.spent += total(each.usage for each in replies.values() if not each.inherited)
         return [self._replies.get(key) for key in keys]
 
     def _recall(self, requests: Mapping[str, Request]) -> dict[str, Reply]:
         """The journal's replies, except answers cut off by a limit that can now be raised."""
-        model = self.endpoints.get("model")
+        growing = [role for role, each in self.endpoints.items() if each.highest_limit]
+        asked_again = set(growing).intersection(ANSWERING)
         replies = self.ledger.journal.recall(list(requests))
-        if not (model and model.highest_limit):
-            return replies
         return {
             key: reply
             for key, reply in replies.items()
-            if reply.outcome != "cut off" or requests[key].role != "model"
+            if reply.outcome != "cut off" or requests[key].role not in asked_again
         }
 
     def _call_all(self, requests: Mapping[str, Request]) -> Iterator[tuple[str, Reply]]:

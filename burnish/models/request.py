@@ -78,6 +78,8 @@ class Reply(Value):
     usage: Usage = Usage()
     steps: tuple[Step, ...] = ()
     """The model calls behind an app's reply."""
+    inherited: bool = False
+    """Whether the run that this one started from paid for it."""
 
     def as_rollout(self) -> Rollout:
         return Rollout(output=self.text, outcome=self.outcome, steps=self.steps, usage=self.usage)

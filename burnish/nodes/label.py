@@ -12,11 +12,11 @@ _KINDS_OF_ROW = ("typical cases", "hard cases", "cases that are easy to mistake"
 
 
 def label(state: Search, runtime: NodeRuntime) -> Update:
-    """Have the optimizer model answer the search's rows. The test rows wait for `verify`."""
+    """Have a model answer the search's rows. The test rows wait for `verify`."""
     setup = state.setup
     if setup.answers_from == "model":
         pool = runtime.label(list(runtime.pool.values()))
-        note = f"The answers are model-labelled, by {setup.endpoints['optimizer'].name}."
+        note = f"The answers are model-labelled, by {setup.endpoints[setup.labeller].name}."
     else:
         pool = _invented(state, runtime)
         note = f"There was no data, so the search ran on {len(pool)} model-written examples."

@@ -1,10 +1,13 @@
 """Prepare: turn a task into the state that a search starts from. Calls no model."""
 
 from dataclasses import dataclass
+from functools import partial
 from uuid import uuid4
 
 from burnish.data.dataset import Dataset
+from burnish.data.later_split import LaterSplit
 from burnish.data.load import load_dataset
+from burnish.data.pinned import with_earlier_cases
 from burnish.data.split import count_distinct, shown_in, split
 from burnish.models.specs import is_chain
 from burnish.programs.edits import add_rule
@@ -18,6 +21,7 @@ from burnish.runtime.grading import choose_grading, stated_metric
 from burnish.runtime.record import Record, key_of_rows
 from burnish.runtime.sizing import INVENTED_ROWS, Sizes, Sizing
 from burnish.state.candidate import ONLY_PROMPT, Candidate
+from burnish.state.earlier import EarlierRun
 from burnish.state.errors import InputError
 from burnish.state.example import Rows
 from burnish.state.formula import FEATURES
@@ -36,19 +40,31 @@ ROWS_AN_ANSWER = 5
 class Start:
     state: Search
     rows: Rows
+    earlier: EarlierRun | None = None
 
     def save_rows(self, record: Record) -> None:
         record.save_rows(self.rows.pool)
         record.save_rows(self.rows.test)
         record.save_rows(self.rows.pinned)
+        if self.earlier:
+            # A copy of its own lets the next run do without the earlier folders.
+            record.save_rows(self.earlier.searched)
+            record.save_rows(self.earlier.tested)
 
 
-def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Start:
+def prepare(
+    task: Task, context: Context, dataset: Dataset | None = None, earlier: EarlierRun | None = None
+) -> Start:
     """Read the data, choose the metric, size the run and split the rows."""
+    if task.start_from and not earlier:
+        raise InputError("A graph reads no run folder. Give 'start_from' to `burnish.optimize`.")
     task = task.but(metric=stated_metric(task, context))
     endpoints = choose_endpoints(task, context, judged=task.metric == "judge")
     dataset = dataset or load_dataset(task, supplied_variables=is_chain(context.model))
     prompts = {ONLY_PROMPT: _starting_prompt(task, dataset)}
+    if earlier and earlier.pinned and task.pinned is None:
+        dataset = with_earlier_cases(dataset, earlier.pinned)
+    later = LaterSplit(dataset, earlier) if earlier else None
     grading = choose_grading(task, dataset)
     recipe = recipe_for(task, grading.metric)
     if is_chain(context.model) and (
@@ -69,7 +85,7 @@ def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Sta
     cap = own_cap(task, endpoints)
     distinct, own_test = count_distinct(dataset) if dataset.rows else (INVENTED_ROWS, 0)
     sizes = Sizing(recipe, costs, endpoints, cap).sizes(distinct, own_test)
-    rows = _split(task, dataset, sizes, recipe, grading.metric, bool(grading.labels))
+    rows = _split(task, dataset, sizes, recipe, grading.metric, bool(grading.labels), later)
     notes = list(dataset.notes)
     if own_test and own_test > len(rows.test):
         notes.append(f"The comparison uses {len(rows.test):,} of your {own_test:,} test rows.")
@@ -110,7 +126,22 @@ def prepare(task: Task, context: Context, dataset: Dataset | None = None) -> Sta
     state = Search(
         setup=setup, pool=key_of_rows(rows.pool), candidates=[baseline], agenda=agenda(recipe)
     )
-    return Start(state, rows.but(pinned=dataset.pinned))
+    start = Start(state, rows.but(pinned=dataset.pinned))
+    return _carried_on(start, later) if later else start
+
+
+def _carried_on(start: Start, later: LaterSplit) -> Start:
+    """The start, with what the earlier runs searched on, tested on and learned from."""
+    state, earlier = start.state, later.earlier
+    setup = state.setup.but(
+        earlier_searched=key_of_rows(earlier.searched),
+        earlier_tested=key_of_rows(earlier.tested),
+        test_reused=any(map(later.was_tested, start.rows.test)),
+        dev_size=min(state.setup.dev_size, len(start.rows.pool)),
+        notes=(*state.setup.notes, *later.notes(start.rows)),
+    )
+    baseline = state.baseline.but(learned_from=earlier.learned_from)
+    return Start(state.but(setup=setup, candidates=[baseline]), start.rows, earlier)
 
 
 def _starting_prompt(task: Task, dataset: Dataset) -> Prompt:
@@ -124,18 +155,25 @@ def _starting_prompt(task: Task, dataset: Dataset) -> Prompt:
 
 
 def _split(
-    task: Task, dataset: Dataset, sizes: Sizes, recipe: Recipe, metric: str, has_classes: bool
+    task: Task,
+    dataset: Dataset,
+    sizes: Sizes,
+    recipe: Recipe,
+    metric: str,
+    has_classes: bool,
+    later: LaterSplit | None,
 ) -> Rows:
     if not dataset.rows:
         return Rows(pool=(), test=())
-    return split(
-        dataset,
-        test_size=sizes.test,
-        pool_size=sizes.pool,
+    draw = partial(
+        split,
         seed=task.seed,
         classes=has_classes or _answers_recur(dataset),
         balanced=has_classes and (metric == "balanced_accuracy" or recipe.balanced_rows),
-        never_test=shown_in(dataset.prompt.text),
+    )
+    divide = partial(later.split, draw) if later else partial(draw, dataset)
+    return divide(
+        test_size=sizes.test, pool_size=sizes.pool, never_test=shown_in(dataset.prompt.text)
     )
 
 

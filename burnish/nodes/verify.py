@@ -3,23 +3,24 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from burnish.runtime.costs import production_cost
+from burnish.runtime.costs import cost_ratio, per_thousand
 from burnish.runtime.final_test import TestResults, run_final_test
 from burnish.runtime.formulas import compose
 from burnish.runtime.node_runtime import NodeRuntime
 from burnish.runtime.proposals import as_main
+from burnish.runtime.reference import as_migration
 from burnish.runtime.test_reuse import note_finalist
 from burnish.runtime.trimming import removed_passages
 from burnish.scoring.analysis import analyse
 from burnish.selection.aggregate import aggregate
-from burnish.selection.final_test import conclude
+from burnish.selection.final_test import CHEAPER_RATIO, conclude
 from burnish.selection.statistics import subset_t_test
 from burnish.state.candidate import Prompts
+from burnish.state.endpoint import Endpoint
 from burnish.state.formula import BaselineScore, FormulaStudy
 from burnish.state.result import Measurement, Pair, Result
 from burnish.state.results import RowResult
 from burnish.state.search import Search, Update
-from burnish.state.usage import total
 
 
 def verify(state: Search, runtime: NodeRuntime) -> Update:
@@ -39,13 +40,13 @@ def verify(state: Search, runtime: NodeRuntime) -> Update:
         formula=_with_baselines(state, test) if test.rows and test.others else state.study,
         test_reused=reused,
         stop_reason=state.stop_reason,
-        usage=runtime.gateway.ledger.account.paid,
         notes=tuple(_notes(state, runtime, test, reused)),
     )
     if test.rows:
         result = _with_verdict(result, test, state, runtime)
     if setup.goal == "cost":
         result = result.but(removed=tuple(removed_passages(result.baseline, result.returned)))
+    result = result.but(usage=runtime.gateway.ledger.account.paid)
     examples = [each for prompt in result.returned.values() for each in prompt.examples]
     shown = {each.key for each in examples if not each.synthetic}
     returned = finalist if result.returned == finalist.prompts else baseline
@@ -55,18 +56,21 @@ def verify(state: Search, runtime: NodeRuntime) -> Update:
 
 def _with_verdict(result: Result, test: TestResults, state: Search, runtime: NodeRuntime) -> Result:
     setup = state.setup
-    before, after = _measure(test, test.before, state), _measure(test, test.after, state)
-    cost_ratio = _call_cost(state.best.prompts, after, state) / _call_cost(
-        state.baseline.prompts, before, state
-    )
+    model = setup.endpoints["model"]
+    today = setup.endpoints.get("reference", model)
+    before = _measure(test, test.before, state.baseline.prompts, today, state)
+    after = _measure(test, test.after, state.best.prompts, model, state)
+    ratio = cost_ratio(before.per_thousand, after.per_thousand, same_model=today.name == model.name)
+    # A move to a cheaper model is worth making if it is as good, whatever the search was for.
+    moves_to_save = runtime.reference and ratio is not None and ratio <= CHEAPER_RATIO
     conclusion = conclude(
         setup.metric,
         test.rows,
         test.before,
         test.after,
         planned=test.planned,
-        cost_ratio=cost_ratio,
-        goal=setup.goal,
+        cost_ratio=1 if ratio is None else ratio,
+        goal="cost" if moves_to_save else setup.goal,
         margin=setup.margin,
         classes=bool(setup.labels),
     )
@@ -77,11 +81,11 @@ def _with_verdict(result: Result, test: TestResults, state: Search, runtime: Nod
         reason=conclusion.reason,
         seed_score=comparison.before,
         score=comparison.after,
-        gain_interval=comparison.interval if state.best_id else (0.0, 0.0),
+        gain_interval=comparison.interval if state.best_id or runtime.reference else (0.0, 0.0),
         p_value=comparison.p_value,
         test_examples=len(test.rows),
         examples_needed=conclusion.examples_needed,
-        cost_ratio=cost_ratio,
+        cost_ratio=ratio,
         before=before,
         after=after,
         pairs=tuple(
@@ -89,20 +93,26 @@ def _with_verdict(result: Result, test: TestResults, state: Search, runtime: Nod
             for row, old, new in zip(test.rows, test.before, test.after, strict=True)
         ),
     )
-    if objection := replace(runtime.answer_format, replies=test.before).objection(test.after):
+    objection = replace(runtime.answer_format, replies=test.before).objection(test.after)
+    if runtime.reference:
+        result = as_migration(result, setup)
+        objection = objection or runtime.reference.objection(runtime.pinned.outcomes(state.best))
+    if objection:
         result = result.but(verdict="unchanged", recommendation="keep", reason=objection)
     return result.but(returned=result.baseline) if result.verdict == "unchanged" else result
 
 
-def _measure(test: TestResults, results: Sequence[RowResult], state: Search) -> Measurement:
+def _measure(
+    test: TestResults,
+    results: Sequence[RowResult],
+    prompts: Prompts,
+    model: Endpoint,
+    state: Search,
+) -> Measurement:
     return Measurement(
         errors=analyse(test.rows, results, state.setup.labels),
-        per_thousand=total(each.usage for each in results) * (1000 / len(results)),
+        per_thousand=per_thousand(prompts, [each.usage for each in results], model),
     )
-
-
-def _call_cost(prompts: Prompts, measured: Measurement, state: Search) -> float:
-    return production_cost(prompts, measured.per_thousand * 0.001, state.setup.endpoints["model"])
 
 
 def _formulas(state: Search) -> list[Prompts]:
@@ -144,14 +154,14 @@ def _notes(state: Search, runtime: NodeRuntime, test: TestResults, reused: bool)
         yield "The budget ended the search. With a higher cap it would have tried more."
     if reused:
         yield (
-            "The test split has been used before, by a fork or by the run that this was forked "
-            "from. Choosing among such runs by their scores overstates the gain."
+            "The test split has been used before, in whole or part, by a fork or an earlier run. "
+            "Choosing among such runs by their scores overstates the gain."
         )
     if unpaid := test.unpaid:
         yield f"{unpaid} test rows could not be paid for, and are left out."
     if test.dropped:
         yield f"{test.dropped} test rows gave nothing to grade, and are left out for both prompts."
-    results = [*test.before, *(test.after if state.best_id else ())]
+    results = [*test.before, *(test.after if state.best_id or runtime.reference else ())]
     if cut_off := sum(each.cut_off for each in results):
         limit = state.setup.endpoints["model"].output_limit
         yield (

@@ -13,6 +13,7 @@ from burnish.state.candidate import ONLY_PROMPT, Prompts
 from burnish.state.endpoint import Endpoint
 from burnish.state.example import Example
 from burnish.state.rollout import Rollout
+from burnish.state.setup import Role
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class SinglePrompt:
     model: BaseChatModel | None
     """The user's own object, if they gave one."""
     concurrency: int
+    role: Role = "model"
 
     def connect(self) -> Client:
         return connect(self.endpoint, self.model, self.concurrency)
@@ -29,6 +31,6 @@ class SinglePrompt:
         self, runs: Sequence[tuple[Prompts, Example]], gateway: Gateway
     ) -> list[Rollout | None]:
         requests = [
-            Request("model", prompts[ONLY_PROMPT].render(row.inputs)) for prompts, row in runs
+            Request(self.role, prompts[ONLY_PROMPT].render(row.inputs)) for prompts, row in runs
         ]
         return [reply.as_rollout() if reply else None for reply in gateway.send(requests)]

@@ -21,7 +21,7 @@ _CLASSES_SHOWN = 12
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _WITHOUT_ANSWERS = {
     "rubric": "none: a judge scores each reply against the rubric",
-    "model": "none: the optimizer model writes them, so they are model-labelled",
+    "model": "none: a model writes them, so they are model-labelled",
     "synthesis": "none: the optimizer model writes examples from the description",
 }
 _ACTIVITIES = {

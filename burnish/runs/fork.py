@@ -120,6 +120,9 @@ def _revised_setup(
         )
         setup = setup.but(recipe=recipe, dev_size=sizing.dev_size(setup.pool_size, setup.test_size))
     endpoints = choose_endpoints(task, context, judged=setup.metric == "judge")
+    if (today := setup.endpoints.get("reference")) and today.supplied:
+        # Connecting then asks for the object, if it has not been given again.
+        endpoints["reference"] = today
     if is_chain(context.model):
         # There is no telling whether this is the chain that gave the stored replies.
         endpoints["model"] = endpoints["model"].but(edition=token_hex(4))

@@ -73,6 +73,9 @@ class Budget:
     def _per_test_row(self, finalist: Usage | None) -> Usage:
         formulas = len(self.setup.formula_baselines)
         prompts = 1 + formulas + bool(formulas)
+        if reference := self.setup.endpoints.get("reference"):
+            today = reference.repriced(self.baseline_row)
+            return today + (finalist or self.baseline_row) * prompts
         return self.baseline_row + self.setup.costs.labelling + (finalist or Usage()) * prompts
 
     def _under_cap(self, finalist: Usage | None) -> Limits:

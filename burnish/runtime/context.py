@@ -17,6 +17,8 @@ class Context(Value):
     """The model that writes candidates: a spec or a chat model."""
     judge: Any = None
     """The model that applies a rubric: a spec or a chat model."""
+    reference_model: Any = None
+    """The model that runs the starting prompt today: a spec or a chat model."""
     metric: SkipJsonSchema[Callable[..., Any] | None] = None
     cap: Limits | None = None
     """A new cap for a run that is under way."""

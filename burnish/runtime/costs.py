@@ -49,6 +49,8 @@ def guess_costs(
     if "judge" in endpoints:
         row += call("judge", _META_PROMPT / 2 + inputs + row.output_tokens, _FREE_REPLY / 2)
     labelling = call("optimizer", _META_PROMPT / 2 + read, _FREE_REPLY)
+    if "reference" in endpoints:
+        labelling = call("reference", read, _FREE_REPLY)
     return Costs(
         row=row,
         example_tokens=inputs + answers + 2 * _MESSAGE,
@@ -79,10 +81,27 @@ def call_cost(candidate: Candidate, state: Search, results: Results) -> float:
 
 def production_cost(prompts: Prompts, usage: Usage, model: Endpoint) -> float:
     """Dollars, with the shared prefix at any cached price. Tokens, if the model has no price."""
+    return (per_thousand(prompts, [usage], model).cost or 1000 * max(1, usage.tokens)) / 1000
+
+
+def per_thousand(prompts: Prompts, calls: Sequence[Usage], model: Endpoint) -> Usage:
+    """A thousand such calls in production, whatever the provider happened to cache in the run."""
+    usage = total(calls) * (1000 / len(calls))
+    if model.price is None:
+        return usage
     prefix = sum(tokens_in(prompt.shared_prefix) for prompt in prompts.values())
-    cached = min(prefix, usage.input_tokens)
-    dollars = model.production_cost(usage.input_tokens, usage.output_tokens, cached)
-    return dollars or max(1, usage.tokens)
+    cached = model.cached_part(min(prefix, usage.input_tokens / 1000))
+    priced = model.usage(usage.input_tokens, usage.output_tokens, 1000 * cached)
+    return priced.but(calls=usage.calls)
+
+
+def cost_ratio(before: Usage, after: Usage, *, same_model: bool) -> float | None:
+    """In dollars or else, on one model, in tokens. None if the two cannot be compared."""
+    if before.cost and after.cost is not None:
+        return after.cost / before.cost
+    if same_model or before.cost == after.cost == 0:
+        return max(1, after.tokens) / max(1, before.tokens)
+    return None
 
 
 def _extra_cost(candidate: Candidate, known: Candidate, known_row: Usage, state: Search) -> Usage:

@@ -31,7 +31,25 @@ def choose_endpoints(task: Task, context: Context, *, judged: bool) -> dict[Role
         if is_chain(helper):
             raise InputError(f"A chain cannot be the {role}. Pass a chat model as `{role}`.")
         endpoints[role] = endpoint.but(price=endpoint.price or price)
+    if reference := context.reference_model or task.reference_model:
+        endpoints["reference"] = _reference(reference, model, task)
     return endpoints
+
+
+def _reference(reference: Model, model: Model, task: Task) -> Endpoint:
+    if is_chain(reference) or is_chain(model):
+        raise InputError(
+            "--reference-model is for a prompt on a chat model, not an app or a chain."
+        )
+    given = task.reference_price or (task.price if reference == model else None)
+    price = Price(input=given[0], output=given[1]) if given else None
+    endpoint = describe(reference, "model", task.model_options, price)
+    if task.max_cost and not endpoint.price:
+        raise InputError(
+            f"--max-cost needs a price, and that of {endpoint.name} is unknown. "
+            "Give --reference-price IN,OUT in dollars for a million tokens."
+        )
+    return endpoint
 
 
 def own_cap(task: Task, endpoints: dict[Role, Endpoint]) -> Limits:

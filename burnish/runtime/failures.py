@@ -87,9 +87,11 @@ def _half_of_each_kind(
     results = runtime.results.of(candidate.id)
     already_seen = frozenset().union(*(each.learned_from for each in state.candidates))
     rows = state.rng("failures").sample(failures, len(failures))
-    rows.sort(key=lambda row: row.id in already_seen)
+    rows.sort(key=lambda row: (row.id in already_seen, row.id in runtime.searched_earlier))
     kinds = grouped(rows, lambda row: (row.answer, results[row.id].answer))
-    return in_turns(kind[: ceil(len(kind) / 2)] for kind in kinds)[: ceil(len(rows) / 2)]
+    halves = in_turns(kind[: ceil(len(kind) / 2)] for kind in kinds)
+    halves.sort(key=lambda row: row.id in runtime.searched_earlier)
+    return halves[: ceil(len(rows) / 2)]
 
 
 def _fitting(state: Search, runtime: NodeRuntime, cases: Sequence[Case]) -> list[Case]:

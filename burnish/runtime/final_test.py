@@ -11,6 +11,7 @@ from burnish.state.errors import ProviderError
 from burnish.state.example import Example
 from burnish.state.results import RowResult
 from burnish.state.search import Search
+from burnish.state.setup import ANSWERING
 
 # With no finalist there is nothing to prove, and the test only reports a score.
 ROWS_WITHOUT_A_FINALIST = 100
@@ -63,7 +64,7 @@ def run_final_test(state: Search, runtime: NodeRuntime, others: Sequence[Prompts
             test.unpaid = 0
             break
     if rows and not test.rows and (causes := runtime.evaluator.empty_replies):
-        name = setup.endpoints["model"].name
+        name = " or ".join(each.name for role, each in setup.endpoints.items() if role in ANSWERING)
         raise ProviderError(f"{name} gave no reply that could be read. {max(causes)}".strip())
     return test
 
@@ -74,7 +75,7 @@ def _test_rows(state: Search, runtime: NodeRuntime) -> list[Example]:
     # A synthetic example can match a test row by chance.
     shown = {each.key for prompt in state.best.prompts.values() for each in prompt.examples}
     rows = [row for row in runtime.record.rows(state.setup.test) if row.key not in shown]
-    return rows if state.best_id else rows[:ROWS_WITHOUT_A_FINALIST]
+    return rows if state.best_id or runtime.reference else rows[:ROWS_WITHOUT_A_FINALIST]
 
 
 def _run_stage(
@@ -87,7 +88,11 @@ def _run_stage(
     """A row that any prompt has no result on is dropped for all of them."""
     labelled = runtime.label(rows) if state.setup.answers_from == "model" else rows
     test.dropped += len(rows) - len(labelled)
-    for row, results in zip(labelled, runtime.evaluator.run_paired(prompts, labelled), strict=True):
+    if runtime.reference:
+        table = runtime.reference.run_paired(prompts[1:], labelled)
+    else:
+        table = runtime.evaluator.run_paired(prompts, labelled)
+    for row, results in zip(labelled, table, strict=True):
         if results is None:
             test.dropped += 1
             continue

@@ -20,11 +20,12 @@ from burnish.runtime.optimizer import Optimizer
 from burnish.runtime.pinned import PinnedChecks
 from burnish.runtime.proposals import Draft, admit
 from burnish.runtime.record import Record
+from burnish.runtime.reference import Reference
 from burnish.runtime.typed_calls import TypedCalls
 from burnish.scoring.metrics import Metric
 from burnish.selection.objective import Objective
 from burnish.state.candidate import Candidate
-from burnish.state.example import Example
+from burnish.state.example import Example, RowId
 from burnish.state.search import Search, Update
 from burnish.state.usage import Limits, Usage
 
@@ -71,6 +72,17 @@ class NodeRuntime:
         rows = [*self.pool.values(), *self.pinned.cases.values()]
         return Guards(baseline, setup.recipe, setup.locked, rows, setup.labels or ())
 
+    @cached_property
+    def reference(self) -> Reference | None:
+        has_one = "reference" in self._state.setup.endpoints
+        return Reference(self._state.baseline.prompts, self.evaluator) if has_one else None
+
+    @cached_property
+    def searched_earlier(self) -> frozenset[RowId]:
+        """The rows that the runs before this one searched on."""
+        key = self._state.setup.earlier_searched
+        return frozenset(row.id for row in self.record.rows(key)) if key else frozenset()
+
     @property
     def answer_format(self) -> AnswerFormat:
         baseline = self._state.baseline
@@ -115,7 +127,9 @@ class NodeRuntime:
         )
 
     def label(self, rows: Sequence[Example]) -> list[Example]:
-        """The rows that the optimizer model could answer, with its answers."""
+        """The rows that today's model or else the optimizer could answer, with its answers."""
+        if self.reference:
+            return self.reference.label(rows, list(self.pool.values()))
         state = self._state
         instruction = f"{state.setup.description}\n\n{without_inputs(state.baseline.prompt)}"
         return self.optimizer.label(instruction.strip(), rows, list(self.pool.values()))

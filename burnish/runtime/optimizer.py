@@ -34,17 +34,25 @@ class Optimizer:
     ) -> list[Example]:
         """Answer the rows, spelling each class as `known` does. The plan has budgeted for this."""
         sent = self.calls.send([examples.solve(instruction, [row]) for row in rows], "optimizer")
-        spellings = {_folded(row.answer): row.answer for row in known}
-        return [
-            row.but(answers=(spellings.setdefault(_folded(answer), answer),))
-            for row, (reply, _) in zip(rows, sent, strict=True)
-            if reply and (answer := reply.answers[0].answer)
-        ]
+        answers = [reply.answers[0].answer if reply else "" for reply, _ in sent]
+        return with_answers(rows, answers, known)
 
     def _affordable(self, requests: list[Request]) -> list[Request]:
         endpoint = self.calls.gateway.endpoints["optimizer"]
         bills = accumulate(each.likely(endpoint, TYPICAL_REPLY_TOKENS) for each in requests)
         return requests[: sum(map(self.allowance().allow, bills))]
+
+
+def with_answers(
+    rows: Sequence[Example], answers: Sequence[str], known: Sequence[Example]
+) -> list[Example]:
+    """The rows that got an answer, with each class spelled as `known` spells it."""
+    spellings = {_folded(row.answer): row.answer for row in known}
+    return [
+        row.but(answers=(spellings.setdefault(_folded(answer), answer),))
+        for row, answer in zip(rows, answers, strict=True)
+        if answer
+    ]
 
 
 def _folded(answer: str) -> str:

@@ -77,10 +77,12 @@ def _supplied(setup: Setup, role: Role, context: Context) -> Any:
         "judge": context.judge,
         "optimizer": context.optimizer,
         "model": context.model,
+        "reference": context.reference_model,
     }
     for offer in list(offers.values())[list(offers).index(role) :]:
         if offer is not None and name_of(offer) == endpoint.name:
             return offer
+    key = "reference_model" if role == "reference" else role
     raise InputError(
-        f"This run was given {endpoint.name} as an object. Resume it from Python, with {role}=."
+        f"This run was given {endpoint.name} as an object. Resume it from Python, with {key}=."
     )

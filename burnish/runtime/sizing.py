@@ -90,6 +90,8 @@ class Sizing:
     @property
     def _pair(self) -> Usage:
         """One test row, under the starting prompt and a modest finalist."""
+        if reference := self.endpoints.get("reference"):
+            return reference.repriced(self.costs.row) + self._with_examples(FEW_EXAMPLES)
         return self.costs.row + self._with_examples(FEW_EXAMPLES) + self.costs.labelling
 
     def _with_examples(self, count: float) -> Usage:

@@ -61,13 +61,15 @@ class Endpoint(Value):
             calls=1, input_tokens=read, output_tokens=written, cached_tokens=cached, cost=cost
         )
 
-    def production_cost(
-        self, input_tokens: float, output_tokens: float, shared_prefix_tokens: float
-    ) -> float | None:
-        """Dollars for one call whose shared prefix is cached, if it is long enough to be."""
-        cacheable = shared_prefix_tokens >= self.min_cached_tokens
-        cached = shared_prefix_tokens if cacheable else 0
-        return self.usage(input_tokens, output_tokens, cached).cost
+    def repriced(self, usage: Usage) -> Usage:
+        """The same calls and tokens at this model's price."""
+        return self.usage(usage.input_tokens, usage.output_tokens).but(calls=usage.calls)
+
+    def cached_part(self, shared_prefix_tokens: float) -> float:
+        """How much of a prefix is billed at the cached price: all, if it is long enough."""
+        has_discount = self.price is not None and self.price.cached_input is not None
+        is_cached = has_discount and shared_prefix_tokens >= self.min_cached_tokens
+        return shared_prefix_tokens if is_cached else 0
 
 
 def require_prices(cap: Limits, endpoints: Iterable[Endpoint]) -> None:

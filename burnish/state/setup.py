@@ -9,7 +9,9 @@ from burnish.state.task import ReviewMode
 from burnish.state.usage import Limits, Usage
 from burnish.state.value import Value
 
-Role = Literal["model", "optimizer", "judge"]
+Role = Literal["model", "optimizer", "judge", "reference"]
+ANSWERING: tuple[Role, ...] = ("model", "reference")
+"""The roles that run the user's prompt."""
 AnswerSource = Literal["data", "rubric", "model", "synthesis"]
 
 OWN_METRIC = "your function"
@@ -73,12 +75,21 @@ class Setup(Value):
     pinned: str = ""
     """The key of the pinned cases in the store, if there are any."""
     test_reused: bool = False
+    earlier_searched: str = ""
+    """With `start_from`: the key of every row that the runs before this one searched on."""
+    earlier_tested: str = ""
+    """The same for the rows that they held out."""
     notes: tuple[str, ...] = ()
 
     @property
     def locked(self) -> tuple[str, ...]:
         """The passages that every candidate keeps word for word."""
         return tuple(filter(None, (*self.keep, self.answer_format)))
+
+    @property
+    def labeller(self) -> Role:
+        """The role that answers the rows, where the data has no answers."""
+        return "reference" if "reference" in self.endpoints else "optimizer"
 
     @property
     def shows_examples(self) -> bool:

@@ -70,6 +70,8 @@ class Task(Value):
     """The model that writes candidates. Default: `model`."""
     judge: str | None = None
     """The model that applies the rubric. Default: `optimizer`."""
+    reference_model: str | None = None
+    """The model that runs the starting prompt today, if you are moving from it to `model`."""
     model_options: ModelOptions = ModelOptions()
     """Temperature, output limit and the like for `model`."""
     optimizer_options: ModelOptions = ModelOptions()
@@ -97,6 +99,10 @@ class Task(Value):
     """A hard cap in dollars."""
     price: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
     """Dollars for a million input tokens and for a million output tokens."""
+    reference_price: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
+    """The same for `reference_model`."""
+    start_from: str | None = None
+    """The folder of a finished run, whose returned prompt is the starting prompt."""
     run: str | None = None
     """The run folder, for `burnish optimize`."""
 
