@@ -173,6 +173,7 @@ def test_no_prompt_is_scored_on_a_row_that_it_shows_even_masked(world):
     shown = [f"{row['ticket']} -> {row['queue']}\n" for row in rows[:2]]
     prompt = "".join(shown).replace("ann@example.com", "[EMAIL]") + PLAIN
     others = [row["ticket"] for row in rows[2:]]
+    rows.append(rows[0] | {"ticket": f"{rows[0]['ticket']} Any news?"})
 
     assert [row.text for row in burnish.evaluate(prompt, data=rows, model=MODEL).rows] == others
     assert [r.a.text for r in burnish.compare(PLAIN, prompt, data=rows, model=MODEL).rows] == others

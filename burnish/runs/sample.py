@@ -31,22 +31,26 @@ def draw_sample(subjects: Sequence[Subject], max_rows: int, *, keep_searched: bo
     shown = [_shown_by(subject) for subject in subjects]
     searched = [_searched_by(subject) for subject in subjects if subject.source.searched]
     places: list[int] = []
+    shown_rows = []
     counts: Counter[str] = Counter()
     for place in Random(subjects[0].setup.seed).sample(range(size), size):
         if len(places) == max_rows:
             counts["undrawn"] = 1
             break
         if any(is_shown(place) for is_shown in shown):
-            counts["shown"] += 1
+            shown_rows.append(subjects[0].row(place))
             continue
         was_searched = any(is_searched(place) for is_searched in searched)
         counts["searched"] += was_searched
         if keep_searched or not was_searched:
             places.append(place)
-    notes = list(_notes(counts, len(places), size, keep_searched))
-    if not places:
+    repeats_shown = near_duplicates_of(shown_rows)
+    unshown = [place for place in places if not repeats_shown(subjects[0].row(place))]
+    counts["shown"] = len(shown_rows) + len(places) - len(unshown)
+    notes = list(_notes(counts, len(unshown), size, keep_searched))
+    if not unshown:
         raise InputError(f"No row is left to score. {' '.join(notes)} Give other rows.")
-    return Sample(places, notes)
+    return Sample(unshown, notes)
 
 
 def independent(subjects: Sequence[Subject], places: Sequence[int]) -> list[int]:

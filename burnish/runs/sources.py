@@ -54,7 +54,7 @@ def default_keys(
             raise InputError(f"The two runs differ in '{key}'. Say which to use for both.")
         if values:
             keys[key] = values[0]
-    return keys | source.prompt_keys
+    return keys | dict(source.prompt_keys)
 
 
 def _is_path(given: Any) -> bool:

@@ -113,10 +113,10 @@ class Comparison(Scored):
             "better": "B is better",
             "worse": "B is worse",
             "equivalent": f"B is within {100 * self.margin:g} points of A",
-            "unclear": "It is unclear which is better",
+            "unclear": "B could be better or worse",
         }[self.verdict]
         a, b = self.scores
-        scores = f"B scored {b:.1%} against A's {a:.1%} on {len(self.rows):,} rows"
+        scores = f"it scored {b:.1%} against A's {a:.1%} on {len(self.rows):,} rows"
         return f"{finding}: {scores}. {self.reason}".strip()
 
     def as_json(self) -> dict[str, Any]:
