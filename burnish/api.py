@@ -244,7 +244,8 @@ def _carry_on(
         if watcher:
             watcher.planned(Plan.of(run.state, str(folder.path)))
         try:
-            result = run.carry_on(decision, watcher.progressed if watcher else None)
+            with folder.recording_stop():
+                result = run.carry_on(decision, watcher.progressed if watcher else None)
         finally:
             folder.write(REPORT, render_report(read_history(run)))
     return RunResult(**dict(result))

@@ -16,7 +16,7 @@ _CHOSEN = "bold green"
 
 def show_formula(screen: Screen, study: FormulaStudy) -> None:
     if study.path or study.left_out:
-        screen.heading("Formula features", "effects in points on development rows; * was added")
+        screen.heading("Formula features", "effects in points on search rows; * was added")
         _show_effects(screen, study.path)
         added = [step.added for step in study.path if step.added]
         path = " -> ".join(["base", *added]) if added else "no feature was added"
@@ -50,8 +50,8 @@ def _effect(step: SelectionStep, feature: str) -> Cell:
 
 def _show_shots(screen: Screen, study: FormulaStudy) -> None:
     outcome = "* was adopted" if study.adopted_shots else "none was adopted"
-    screen.heading("Few-shot study", f"on development rows; {outcome}")
-    rows: list[list[Cell]] = [["zero-shot", score_cell(study.zero_shot), "", ""]]
+    screen.heading("Sets of examples", f"on search rows; {outcome}")
+    rows: list[list[Cell]] = [["no examples", score_cell(study.zero_shot), "", ""]]
     for design in study.shots:
         adopted = design.name == study.adopted_shots
         name = styled(f"{design.name} *", _CHOSEN) if adopted else design.name

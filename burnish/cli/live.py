@@ -29,7 +29,7 @@ def duration(seconds: float) -> str:
 
 
 def time_left(elapsed: float, done_before: float, done: float) -> float | None:
-    """A forecast from this process's own pace, since a resumed run starts part of the way."""
+    """Forecast the seconds left from this process's pace. A resumed run starts part way."""
     advance = done - done_before
     return elapsed * (1 - done) / advance if advance >= _ENOUGH_TO_FORECAST else None
 
@@ -64,7 +64,7 @@ class LiveView:
         if event.best_score is None:
             return "Best", "not scored yet"
         among = count(event.candidates, "candidate")
-        return "Best", f"{percent(event.best_score)} on development rows, among {among}"
+        return "Best", f"{percent(event.best_score)} on search rows, among {among}"
 
     def _ahead(self) -> str:
         if self._event.done >= 1:

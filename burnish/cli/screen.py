@@ -1,7 +1,6 @@
 """The one way to an output stream. What passes through is text, never markup or a control code."""
 
 import os
-import shlex
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
@@ -12,6 +11,7 @@ from rich.text import Text
 
 from burnish.report.figures import percent
 from burnish.report.wording import LABEL_WIDTH, Fact, printable
+from burnish.report.wording import command as command
 
 Cell = str | Text
 
@@ -25,11 +25,6 @@ def styled(text: Cell, style: str = "") -> Text:
 
 def score_cell(score: float | None) -> str:
     return "" if score is None else percent(score)
-
-
-def command(*words: object) -> str:
-    """A command that can be pasted into a shell."""
-    return shlex.join(["burnish", *map(str, words)])
 
 
 def fact_grid(facts: Iterable[tuple[Cell, Cell]], margin: int = LABEL_WIDTH) -> Table:

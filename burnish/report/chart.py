@@ -7,20 +7,19 @@ from xml.etree.ElementTree import tostring
 import leather  # type: ignore[import-untyped]
 from markupsafe import Markup
 
-from burnish.report.journey import Ascent
+from burnish.report.search import Curve
 
 
-def draw_ascent(ascent: Ascent, width: int, height: int) -> Markup:
-    dots = [(lead.tokens, 100 * lead.score) for lead in ascent.leads]
+def draw_curve(curve: Curve, width: int, height: int) -> Markup:
+    dots = [(point.tokens, 100 * point.score) for point in curve.points]
+    spans = pairwise([*dots, (curve.tokens, 0)])
+    stairs = [(tokens, score) for (start, score), (end, _) in spans for tokens in (start, end)]
     chart = leather.Chart()
-    chart.add_x_scale(0, ascent.tokens)
+    chart.add_x_scale(0, curve.tokens)
     chart.add_y_scale(0, 100)
     chart.add_x_axis(tick_formatter=lambda tokens, *_: _short(tokens), name="Tokens spent")
     chart.add_y_axis(ticks=range(0, 101, 25), tick_formatter=lambda score, *_: f"{score}%")
-    if ascent.shared_rows:
-        reigns = pairwise([*dots, (ascent.tokens, 0)])
-        stairs = [(tokens, score) for (start, score), (end, _) in reigns for tokens in (start, end)]
-        chart.add_line(stairs, stroke_color="currentColor")
+    chart.add_line(stairs, stroke_color="currentColor")
     chart.add_dots(dots, fill_color="currentColor", radius=4)
     return Markup(tostring(chart.to_svg_group(width, height), encoding="unicode"))
 

@@ -8,22 +8,39 @@ def percent(score: float) -> str:
 
 
 def points(gain: float) -> str:
-    """A difference of two scores, with its sign."""
+    """A difference of two scores in percentage points, with its sign."""
     change = round(100 * gain, 1)
     return f"{change:+.1f}".replace("-", "\N{MINUS SIGN}") if change else "0.0"
 
 
 def count(number: float, noun: str = "") -> str:
-    plural = "s" if noun and number != 1 else ""
+    plural = "s" if noun and round(number) != 1 else ""
     return f"{number:,.0f} {noun}{plural}".strip()
 
 
 def dollars(cost: float | None) -> str:
-    """With two significant digits at least, so that a small cost never reads as none."""
+    """A cost with at least two significant digits, so that a small one never reads as zero."""
     if cost is None:
         return "unknown"
     return f"${cost:,.{max(2, 1 - floor(log10(cost)))}f}" if cost else "$0"
 
 
+def ratio(times: float) -> str:
+    return f"{times:.1f}".removesuffix(".0") + " times"
+
+
 def p_value(p: float) -> str:
+    if p < 1e-6:
+        return "p < 0.000001"
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def one_in(chance: float) -> str:
+    """A probability as a frequency, such as "about 1 time in 29"."""
+    if chance < 1e-6:
+        return "less than once in a million"
+    if chance < 0.001:
+        return "less than once in 1,000"
+    if chance > 0.4:
+        return f"about {chance:.0%} of the time"
+    return f"about 1 time in {1 / chance:,.0f}"

@@ -7,21 +7,44 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from burnish.report import figures, outcomes
-from burnish.report.changes import word_changes
-from burnish.report.chart import draw_ascent
-from burnish.report.journey import ascent, stage_totals
-from burnish.report.suspects import suspects
+from burnish.report import advice, diffs, figures, next_steps, outcomes, search
+from burnish.report.chart import draw_curve
+from burnish.report.doubtful_labels import doubtful_labels
+from burnish.report.traces import trace
 from burnish.runs.export import export_prompts
 from burnish.runs.history import History
-from burnish.state.prompt import Prompt
 from burnish.state.result import Result
+from burnish.state.template import spoken
 
-
-def export_prompt(prompt: Prompt, format: str) -> str:
-    return export_prompts({"prompt": prompt}, {}, format)
-
-
+_FILTERS = (
+    advice.breakage,
+    advice.confidence,
+    advice.cost,
+    advice.decision,
+    advice.finalist_name,
+    advice.recommendation,
+    diffs.parse_diff,
+    diffs.source_diffs,
+    diffs.source_text,
+    diffs.word_changes,
+    figures.count,
+    figures.dollars,
+    figures.p_value,
+    figures.percent,
+    figures.points,
+    next_steps.next_commands,
+    next_steps.run_facts,
+    outcomes.answers_given,
+    outcomes.by_outcome,
+    outcomes.confused_pairs,
+    outcomes.has_partial_credit,
+    outcomes.illegal_replies,
+    outcomes.score_table,
+    draw_curve,
+    export_prompts,
+    spoken,
+    trace,
+)
 _TEMPLATES = Environment(
     loader=PackageLoader("burnish.report"),
     autoescape=True,
@@ -29,23 +52,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {
-    helper.__name__: helper
-    for helper in (
-        figures.count,
-        figures.dollars,
-        figures.p_value,
-        figures.percent,
-        figures.points,
-        outcomes.answers_given,
-        outcomes.by_outcome,
-        outcomes.illegal_replies,
-        outcomes.mixups,
-        draw_ascent,
-        export_prompt,
-        word_changes,
-    )
-}
+_TEMPLATES.filters |= {function.__name__: function for function in _FILTERS}
 
 
 def render_report(history: History) -> str:
@@ -55,11 +62,12 @@ def render_report(history: History) -> str:
         history=history,
         state=state,
         setup=state.setup,
-        result=state.result or _so_far(history),
-        stopped=state.result is None and history.proposal is None,
-        ascent=ascent(history),
-        stages=stage_totals(history),
-        suspects=suspects(history),
+        result=(state.result or _result_so_far(history)).but(run=history.run),
+        findings=search.findings(history),
+        standings=search.standings(history),
+        curve=search.curve(history),
+        stages=search.stage_totals(history),
+        doubtful_labels=doubtful_labels(history),
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
@@ -70,11 +78,11 @@ def render_template(name: str, **values: object) -> str:
 
 
 def render_summary(result: Result) -> str:
-    return _TEMPLATES.get_template("notebook.html").render(result=result, stopped=False)
+    return _TEMPLATES.get_template("notebook.html").render(result=result)
 
 
-def _so_far(history: History) -> Result:
-    """A result with no verdict and nothing from the test split."""
+def _result_so_far(history: History) -> Result:
+    """An unfinished run's result: it has no verdict, and nothing from the test split."""
     state = history.state
     return Result(
         returned=state.best.prompts,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -24,23 +25,37 @@ _WITHOUT_ANSWERS = {
     "model": "none: a model writes them, so they are model-labelled",
     "synthesis": "none: the optimizer model writes examples from the description",
 }
-_ACTIVITIES = {
-    "label": "Labelling the rows",
+_STAGE_PHRASES = {
+    "baseline": "Scoring the starting prompt",
     "format": "Fixing the answer format",
-    "formula": "Trying formula features",
-    "shots": "Studying few-shot designs",
+    "formula": "Trying standard phrasings",
+    "shots": "Comparing sets of examples",
     "examples": "Choosing examples",
     "refine": "Learning from mistakes",
     "instruction": "Rewriting the instruction",
-    "sequential": "Refining examples and instruction",
+    "sequential": "Improving examples and wording",
     "reasoning": "Adding reasoning to examples",
-    "framing": "Trying a persona and intent",
+    "framing": "Trying a persona and a purpose",
     "drop": "Dropping what earns nothing",
     "shorten": "Trying shorter wording",
+    "review": "Scoring your edit",
+}
+_NODE_PHRASES = {
+    "label": "Labelling the rows",
     "verify": "Testing on held-out rows",
     "evaluate": "Scoring the prompt",
     "compare": "Scoring A and B",
 }
+
+
+def command(*words: object) -> str:
+    """A command that can be pasted into a shell."""
+    return shlex.join(["burnish", *map(str, words)])
+
+
+def stage_phrase(stage: str) -> str:
+    """What a stage does, in words for users."""
+    return _STAGE_PHRASES.get(stage, stage.capitalize())
 
 
 def printable(text: str) -> str:
@@ -71,13 +86,16 @@ def spending(usage: Usage, cap: Limits | None = None) -> str:
 def activity(event: Progress) -> str | None:
     """What the run is doing, or None on its way from one stage to the next."""
     if event.node == "score" and event.stage is None:
-        return "Scoring your edit" if event.candidates > 1 else "Scoring the starting prompt"
-    return _ACTIVITIES.get(event.node) or _ACTIVITIES.get(event.stage or "")
+        return stage_phrase("review" if event.candidates > 1 else "baseline")
+    if event.node in _NODE_PHRASES:
+        return _NODE_PHRASES[event.node]
+    return stage_phrase(event.stage) if event.stage else None
 
 
 def plan_facts(plan: Plan) -> list[Fact]:
     split = f"{plan.search_examples:,} for the search, {plan.test_examples:,} held out for the test"
     unpriced = " (give --price IN,OUT)" if plan.estimate.cost is None else ""
+    stages = ", ".join(stage_phrase(stage).lower() for stage in plan.stages)
     facts = [
         ("Data", f"{count(plan.examples, 'row')}: {split}" if plan.examples else "none"),
         ("Inputs", ", ".join(plan.inputs)),
@@ -85,7 +103,7 @@ def plan_facts(plan: Plan) -> list[Fact]:
         ("Classes", _some(plan.labels or ())),
         ("Metric", plan.metric),
         *((role.capitalize(), name) for role, name in plan.models.items()),
-        ("Recipe", f"{plan.recipe}: {', '.join(plan.stages) or 'no stages'}"),
+        ("Recipe", f"{plan.recipe}: {stages or 'no search'}"),
         ("Estimate", spending(plan.estimate) + unpriced),
         ("Cap", str(plan.cap)),
         ("Run", plan.run or ""),

@@ -14,7 +14,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from burnish.state.errors import InputError, StorageError
+from burnish.state.errors import BurnishError, InputError, StorageError
 from burnish.state.task import Task
 from burnish.state.usage import Limits
 from burnish.state.value import Value
@@ -23,6 +23,7 @@ FORMAT = 3
 RUNS = Path("burnish-runs")
 CHECKPOINTS, JOURNAL = "checkpoints.sqlite", "journal.sqlite"
 MANIFEST, RESULT, PROMPT, REPORT = "run.json", "result.json", "prompt.json", "report.html"
+STOP_CAUSE = "stopped.txt"
 
 
 class Manifest(Value, extra="ignore"):
@@ -105,6 +106,24 @@ class RunFolder:
             draft.close()
             return Path(draft.name).replace(self.path / name)
 
+    @property
+    def stop_cause(self) -> str:
+        """Why the run last stopped short. Empty if it is running, has ended or was killed."""
+        path = self.path / STOP_CAUSE
+        return path.read_text(encoding="utf-8") if path.exists() else ""
+
+    @contextmanager
+    def recording_stop(self) -> Iterator[None]:
+        """Keep the cause of any failure or interruption, for the report."""
+        with self.storage():
+            (self.path / STOP_CAUSE).unlink(missing_ok=True)
+        try:
+            yield
+        except BaseException as error:
+            with suppress(StorageError):
+                self.write(STOP_CAUSE, _describe(error))
+            raise
+
     @contextmanager
     def locked(self) -> Iterator[None]:
         """The system frees the lock when its process dies, however it dies."""
@@ -155,3 +174,10 @@ class RunFolder:
             yield
         except failure as error:
             raise StorageError(f"Cannot use {self.path}: {error}.") from error
+
+
+def _describe(error: BaseException) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return "It was interrupted."
+    # Only Burnish's own messages are known to hold no secret.
+    return str(error) if isinstance(error, BurnishError) else f"It raised {type(error).__name__}."

@@ -37,6 +37,10 @@ class History:
     results: Results
     usage: Usage
     proposal: Proposal | None
+    run: str | None = None
+    """The run folder."""
+    stop_cause: str = ""
+    """The failure or interruption that last stopped the run, if any."""
 
     def diff(self, candidate: Candidate) -> str:
         if candidate.parent is None:
@@ -83,6 +87,8 @@ def read_history(run: Run, step: int | None = None) -> History:
         results=record.results(state.results),
         usage=run.usage(state),
         proposal=proposal,
+        run=str(run.folder.path),
+        stop_cause=run.folder.stop_cause,
     )
 
 

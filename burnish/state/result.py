@@ -114,38 +114,33 @@ class Result(Value):
 
     @property
     def summary(self) -> str:
-        """The verdict in one plain sentence."""
-        if self.verdict is None:
+        """The verdict in a plain sentence or two."""
+        if self.proposal:
             return "The run is waiting for a review."
+        if self.verdict is None:
+            return "Nothing has been tested on held-out examples yet."
         if self.score is None or self.seed_score is None:
             return "This prompt is unmeasured: there were no held-out answers to test it on."
         if self.migration:
             return self.migration.summary(self)
-        scores = (
-            f"{self.score:.0%} against the starting prompt's {self.seed_score:.0%} "
-            f"on {self.test_examples} held-out examples"
-        )
+        tested = f"on {self.test_examples:,} held-out examples"
+        scores = f"{self.score:.1%} against the starting prompt's {self.seed_score:.1%} {tested}"
+        subject = "The new prompts are" if len(self.returned) > 1 else "The new prompt is"
+        it = "they" if len(self.returned) > 1 else "it"
         if self.verdict == "improved":
-            return f"The new prompt is better: it scored {scores}."
+            return f"{subject} better: {it} scored {scores}."
         if self.verdict == "cheaper":
-            return f"The new prompt is cheaper, and as good: it scored {scores}."
-        if self.verdict == "unproven" and self.removed:
-            return (
-                f"The new prompt is cheaper, but not yet shown to be as good: it scored {scores}; "
-                f"about {self.examples_needed:,} test examples would tell."
-            )
-        if self.verdict == "unproven":
-            return (
-                f"The new prompt scored {scores}, which could be chance; "
-                f"about {self.examples_needed:,} test examples would tell."
-            )
-        if self.finalist:
-            advice = f"Keep the starting prompt: the best candidate scored {scores}."
-            return f"{advice} {self.reason}".strip()
-        return (
-            f"Keep the starting prompt: no candidate beat it, and it scored {self.score:.0%} "
-            f"on {self.test_examples} held-out examples."
-        )
+            return f"{subject} cheaper, and as good: {it} scored {scores}."
+        if self.verdict == "unchanged" and not self.finalist:
+            return f"No candidate beat the starting prompt, which scored {self.score:.1%} {tested}."
+        doubt = "That could be chance" if self.score > self.seed_score else "It may be as good"
+        if self.removed:
+            doubt = "It is cheaper, but not yet shown to be as good"
+        if self.examples_needed:
+            doubt += f": about {self.examples_needed:,} test examples would tell"
+        is_open = self.verdict == "unproven" or self.examples_needed
+        sentences = [f"The best candidate scored {scores}.", self.reason]
+        return " ".join(filter(None, [*sentences, f"{doubt}." if is_open else ""]))
 
     def as_json(self) -> dict[str, Any]:
         """The object that `--json` prints."""

@@ -1,10 +1,26 @@
 "use strict";
 
-for (const button of document.querySelectorAll("[data-copy]")) {
+/** Copy text. A page served over plain HTTP has no `navigator.clipboard`. */
+async function copy(text, button) {
+  if (navigator.clipboard) return navigator.clipboard.writeText(text);
+  const supply = (event) => {
+    event.clipboardData.setData("text/plain", text);
+    event.preventDefault();
+  };
+  document.addEventListener("copy", supply);
+  // Some browsers copy only while something is selected.
+  getSelection().selectAllChildren(button);
+  const copied = document.execCommand("copy");
+  getSelection().removeAllRanges();
+  document.removeEventListener("copy", supply);
+  if (!copied) throw new Error("The browser refused to copy.");
+}
+
+function setUpCopying(button) {
   const label = button.textContent;
   button.addEventListener("click", async () => {
     try {
-      await navigator.clipboard.writeText(JSON.parse(button.dataset.copy));
+      await copy(JSON.parse(button.dataset.copy), button);
       button.textContent = "Copied";
     } catch {
       button.textContent = "The browser refused";
@@ -13,32 +29,67 @@ for (const button of document.querySelectorAll("[data-copy]")) {
   });
 }
 
-const examples = document.getElementById("examples");
-if (examples) {
+/** The filter is kept in the history entry, so that Back and Reload bring it back. */
+function setUpFilter(section) {
   const FIRST_FEW = 5;
+  const form = section.querySelector("form");
+  const { outcome, query } = form.elements;
   const showAll = document.getElementById("show-all");
-  const pairs = [...examples.querySelectorAll(".pair")].map((element) => ({
+  const initial = { outcome: outcome.value, query: "", all: false };
+  const examples = [...section.querySelectorAll(".pair")].map((element) => ({
     element,
+    outcome: element.dataset.outcome,
     text: [...element.querySelectorAll(".bn-text")]
       .map((part) => part.textContent.toLowerCase())
       .join("\n"),
   }));
 
-  const filter = (limit) => {
-    const outcome = examples.querySelector("[name=outcome]:checked").value;
-    const query = examples.querySelector("[type=search]").value.trim().toLowerCase();
-    let matches = 0;
-    for (const { element, text } of pairs) {
-      const fits = (!outcome || element.dataset.outcome === outcome) && text.includes(query);
-      element.hidden = !fits || ++matches > limit;
+  function show(filter) {
+    const wanted = filter.query.trim().toLowerCase();
+    const found = examples.filter((example) => example.text.includes(wanted));
+    const having = (value) => found.filter((example) => !value || example.outcome === value);
+    const matches = having(filter.outcome);
+    const shown = new Set(filter.all ? matches : matches.slice(0, FIRST_FEW));
+    for (const example of examples) example.element.hidden = !shown.has(example);
+    for (const radio of outcome) {
+      radio.nextElementSibling.textContent = having(radio.value).length.toLocaleString("en");
     }
-    showAll.hidden = matches <= limit;
-    document.getElementById("shown").textContent = matches
-      ? `Showing ${Math.min(matches, limit)} of ${matches}`
+    showAll.hidden = shown.size === matches.length;
+    document.getElementById("shown").textContent = matches.length
+      ? `Showing ${shown.size} of ${matches.length}`
       : "No example matches.";
-  };
+    return matches;
+  }
 
-  examples.addEventListener("input", () => filter(FIRST_FEW));
-  showAll.addEventListener("click", () => filter(Infinity));
-  filter(FIRST_FEW);
+  function change(all) {
+    const filter = { outcome: outcome.value, query: query.value, all };
+    const matches = show(filter);
+    history.replaceState(filter, "");
+    return matches;
+  }
+
+  function restore() {
+    const linked = [...outcome].find((radio) => radio.id && `#${radio.id}` === location.hash);
+    const filter = history.state ?? { ...initial, outcome: linked?.value ?? initial.outcome };
+    outcome.value = filter.outcome;
+    query.value = filter.query;
+    show(filter);
+  }
+
+  form.addEventListener("input", () => change(false));
+  form.addEventListener("submit", (event) => event.preventDefault());
+  // The button hides itself, so the focus moves to the first example that it reveals.
+  showAll.addEventListener("click", () => change(true)[FIRST_FEW].element.focus());
+  addEventListener("popstate", restore);
+  addEventListener("pageshow", restore);
+  // A link that is followed a second time adds no history entry.
+  document.querySelector('a[href="#broken"]')?.addEventListener("click", () => {
+    if (location.hash !== "#broken") return;
+    history.replaceState(null, "");
+    restore();
+  });
+  restore();
 }
+
+document.querySelectorAll("[data-copy]").forEach(setUpCopying);
+document.querySelectorAll("#examples").forEach(setUpFilter);

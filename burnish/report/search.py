@@ -1,0 +1,113 @@
+"""What the search did: the edits that it tried, how each candidate fared, and what it spent."""
+
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from burnish.report.wording import stage_phrase
+from burnish.runs.history import History, Step
+from burnish.selection.effects import Effect, effect_of
+from burnish.selection.objective import Objective
+from burnish.state.candidate import Candidate, CandidateId, Change
+
+FEWEST_SHARED_ROWS = 8
+"""Candidates that have met fewer rows in common than this are not compared."""
+
+
+class Finding(NamedTuple):
+    """A group of failures, the edit that was written for it, and what the edit did."""
+
+    change: Change
+    candidate: CandidateId
+    effect: Effect
+    kept: bool
+    """Whether the best candidate descends from the edit."""
+
+
+class Standing(NamedTuple):
+    candidate: Candidate
+    gain: float | None
+    """Its gain over the best candidate of the time, if they met enough of the same rows."""
+    reason: str
+    """Why it lost, if it did."""
+
+
+class Point(NamedTuple):
+    tokens: int
+    score: float
+
+
+class Curve(NamedTuple):
+    """The score of each candidate that became the best, against the spending at the time."""
+
+    points: list[Point]
+    rows: int
+    """How many rows they are all scored on."""
+    tokens: int
+    """The spending at the end of the search."""
+
+
+@dataclass
+class StageTotal:
+    name: str
+    candidates: int = 0
+    adopted: int = 0
+    tokens: int = 0
+
+
+def findings(history: History) -> list[Finding]:
+    """Each edit once, those that were kept first, and then by the rows that they mended."""
+    state = history.state
+    lineage = [state.best, *state.ancestors(state.best)]
+    kept = {candidate.id for candidate in lineage}
+    found: dict[Change, Finding] = {}
+    for candidate in (*lineage, *state.candidates):
+        for change in candidate.changes:
+            if change.cause and change not in found:
+                effect = effect_of(change, candidate, history.results, history.pool)
+                found[change] = Finding(change, candidate.id, effect, candidate.id in kept)
+    return sorted(found.values(), key=lambda each: (not each.kept, -each.effect.mended))
+
+
+def standings(history: History) -> list[Standing]:
+    listed = []
+    for candidate in history.state.candidates:
+        rival = next(step.best for step in history.steps if step.candidates > candidate.id)
+        is_comparable = len(history.results.shared(candidate.id, rival)) >= FEWEST_SHARED_ROWS
+        has_lost = candidate.status in ("passed over", "rejected")
+        reason = candidate.objection or "It did no better than the best candidate of the time."
+        gain = candidate.gain if is_comparable else None
+        listed.append(Standing(candidate, gain, reason if has_lost else ""))
+    return listed
+
+
+def curve(history: History) -> Curve | None:
+    """None unless there are several best candidates with enough rows in common."""
+    steps = _search_steps(history)
+    changes = [next(same) for _, same in groupby(steps, lambda step: step.best)]
+    shared = history.results.shared(*(step.best for step in changes))
+    if len(changes) < 2 or len(shared) < FEWEST_SHARED_ROWS or not steps[-1].tokens:
+        return None
+    objective = Objective(history.state.setup.metric, history.pool)
+    points = [
+        Point(step.tokens, objective.score(history.results, step.best, shared)) for step in changes
+    ]
+    return Curve(points, len(shared), steps[-1].tokens)
+
+
+def stage_totals(history: History) -> list[StageTotal]:
+    """The stages in the order in which they first ran. One that ran again is counted once."""
+    totals: dict[str, StageTotal] = {}
+    for last, step in pairwise(_search_steps(history)):
+        name = stage_phrase(step.stage or ("review" if step.candidates > 1 else "baseline"))
+        total = totals.setdefault(name, StageTotal(name))
+        total.candidates += step.candidates - last.candidates
+        total.adopted += step.best != last.best
+        total.tokens += step.tokens - last.tokens
+    return [each for each in totals.values() if each.tokens or each.candidates or each.adopted]
+
+
+def _search_steps(history: History) -> list[Step]:
+    """The steps up to the one that is shown, without the final test."""
+    steps = history.steps[: history.step + 1]
+    return steps[:-1] if history.state.result and len(steps) > 1 else steps
