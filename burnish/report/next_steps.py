@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _STOP_REASONS = {
     "stages done": "The search had tried everything in its plan.",
     "no gain": "A whole round of the search found nothing better.",
-    "no failures": "The best prompt got every search row right, so there was nothing to learn from.",
+    "no failures": "The best prompt got every search row right, which left nothing to mend.",
     "budget": "The search had spent its budget. With a higher cap it would have tried more.",
 }
 
