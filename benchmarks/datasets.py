@@ -16,13 +16,13 @@ REPLY_TOKENS = 10
 def domains(data: Path) -> Task:
     intents = json.loads((data / "clinc150/domains.json").read_bytes())
     domain_of = {intent: domain for domain in intents for intent in intents[domain]}
-    rows = [Row({"request": text}, domain_of[intent]) for text, intent in _requests(data)]
+    rows = [Row({"request": text}, domain_of[intent]) for text, intent in clinc_requests(data)]
     job = "You route requests for a virtual assistant. Do not answer the request: name its domain."
     return _task("domains", job, "Request to classify: {request}", rows)
 
 
 def intents(data: Path) -> Task:
-    rows = [Row({"request": text}, intent) for text, intent in _requests(data)]
+    rows = [Row({"request": text}, intent) for text, intent in clinc_requests(data)]
     job = "You route requests for a virtual assistant. Do not answer the request: name its intent."
     return _task("intents", job, "Request to classify: {request}", rows)
 
@@ -88,12 +88,15 @@ def _task(
     name: str, job: str, template: str, rows: Sequence[Row], groups: Sequence[str] = ()
 ) -> Task:
     labels = sorted({row.label for row in rows})
-    instruction = (
+    train, test = split(rows, groups)
+    return Task(name, instruction_for(job, labels), template, labels, train, test, REPLY_TOKENS)
+
+
+def instruction_for(job: str, labels: Sequence[str]) -> str:
+    return (
         f"{job}\n\nReply with exactly one of these labels and nothing else: {', '.join(labels)}"
         "\n\nNever explain or add any other text."
     )
-    train, test = split(rows, groups)
-    return Task(name, instruction, template, labels, train, test, REPLY_TOKENS)
 
 
 def split(rows: Sequence[Row], groups: Sequence[str] = ()) -> tuple[list[Row], list[Row]]:
@@ -108,7 +111,7 @@ def split(rows: Sequence[Row], groups: Sequence[str] = ()) -> tuple[list[Row], l
     return rng.sample(train, TRAIN_ROWS), rng.sample(test, TEST_ROWS)
 
 
-def _requests(data: Path) -> list[list[str]]:
+def clinc_requests(data: Path) -> list[list[str]]:
     return list(json.loads((data / "clinc150/data_full.json").read_bytes())["train"])
 
 
