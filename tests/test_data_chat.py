@@ -13,6 +13,7 @@ from burnish.data.chat import as_turns
 from burnish.data.load import load_dataset
 from burnish.data.readers import read_table
 from burnish.data.task_file import make_task
+from burnish.scoring.metrics import choose_metric, load_metric
 from burnish.state.errors import InputError
 
 
@@ -183,6 +184,45 @@ def test_tool_calls_are_turns_and_a_closing_one_is_the_answer(shape):
     ]
     [row] = load([{"messages": [PLAIN[2], *steps[:-1]]}]).rows
     assert row[:2] == (("Refund",), ('[{"name": "look", "args": {"order": 7}}]',))
+
+
+@pytest.mark.parametrize("shape", TOOL_SHAPES)
+def test_an_agents_log_is_graded_on_its_first_step(shape):
+    rows = [{"messages": [PLAIN[2], *TOOL_SHAPES[shape], PLAIN[3]]}]
+    rows.append({"messages": turns("Thanks", "You are welcome.")})
+    with pytest.raises(InputError, match="--metric tool_calls"):
+        load(rows)
+    assert [row[:2] for row in load(rows, metric="tool_calls").rows] == [
+        (("Refund",), ('[{"name": "look", "args": {"order": 7}}]',)),
+        (("Thanks",), ("You are welcome.",)),
+    ]
+    later = load(rows, metric="tool_calls", inputs="input,tool_results")
+    assert later.rows[0][:2] == (("Refund", "late"), ("billing",))
+
+
+@pytest.mark.parametrize(
+    ("call", "nothing"),
+    [
+        (CALL, []),
+        ([CALL], []),
+        (json.dumps([CALL]), "[]"),
+        ([CALL], "好的"),
+        (TOOL_SHAPES["OpenAI"][0]["tool_calls"], []),
+        (TOOL_SHAPES["OpenAI"][0], {"role": "assistant", "content": None, "tool_calls": []}),
+        (TOOL_SHAPES["Responses"][:2], []),
+        (TOOL_SHAPES["Anthropic"][0]["content"], []),
+        (TOOL_SHAPES["LangChain"][0], dumpd(AIMessage(""))),
+        messages_to_dict([AIMessage("", tool_calls=[CALL]), AIMessage("Glad to.")]),
+    ],
+)
+def test_calling_nothing_is_an_answer_and_a_missing_one_is_not(call, nothing):
+    golds = {"Refund": call, "Thanks": nothing, "Unlabelled": None}
+    dataset = load([{"input": text, "expected": gold} for text, gold in golds.items()])
+    metric = choose_metric([row.answers for row in dataset.rows])
+    assert metric == "tool_calls"
+    grade, examples = load_metric(metric), [dataset.example(row) for row in dataset.rows]
+    assert [grade(json.dumps([CALL]), each).score for each in examples] == [1, 0]
+    assert [grade("Glad to help.", each).score for each in examples] == [0, 1]
 
 
 def test_tool_results_that_the_answer_rests_on_are_not_dropped_in_silence():

@@ -456,6 +456,25 @@ def test_a_denial_in_any_language_is_illegal(template, denial):
 
 
 @pytest.mark.parametrize(
+    "others",
+    [
+        [],
+        ["Spam", "Ham"] * 20,
+        ["Ham"] * 40,
+        ["Spam, Werbung", "Werbung", "Ham", "Spam, Betrug", "Werbung, Betrug"],
+        ["Rechnung", "Werbung", "Einladung", "Mahnung", "Angebot"],
+    ],
+    ids=["alone", "classes", "imbalanced", "lists", "free text"],
+)
+def test_auto_never_credits_a_denial(others, tmp_path):
+    denials = ["Kein Spam", "Spam değil", "No es spam", "Pas de spam", "Это не spam", "不是Spam"]
+    for denial in denials:
+        rows = [{"reply": denial, "gold": gold} for gold in ["Spam", *others]]
+        (tmp_path / "replies.json").write_text(json.dumps(rows))
+        assert burnish.grade(tmp_path / "replies.json").rows[0].score == 0
+
+
+@pytest.mark.parametrize(
     ("golds", "reply"),
     [
         ("1234", "Three."),

@@ -1,6 +1,8 @@
 """How the metrics score, how a user's function becomes one, and what `auto` chooses."""
 
 import json
+import re
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -10,6 +12,7 @@ from hypothesis import strategies as st
 
 from burnish.prompts.judge import judge
 from burnish.scoring.metrics import (
+    METRIC_NAMES,
     choose_metric,
     find_fields,
     find_labels,
@@ -42,6 +45,8 @@ def rows(golds):
         ("number", "0.000002", "0.000001", 0),
         ("number", "Unanswerable.", "unanswerable", 1),
         ("contains", "A good synonym is 'large'.", "Large", 1),
+        ("contains", "Kein Spam", "Spam", 1),
+        ("contains", "Spam or ham", "Spam", 1),
         ("contains", "It was enlarged.", "large", 0),
         ("contains", "It is not large.", "large", 0),
         ("contains", "<think>large?</think>small", "large", 0),
@@ -382,3 +387,18 @@ def test_a_gold_call_in_an_unknown_shape_is_refused(gold):
 def test_a_judges_reply(reply, grade):
     judgement = judge("Route it.", "", row("billing"), "billing").read(reply)
     assert (judgement and judgement.grade) == grade
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "burnish/cli/options.py",
+        "burnish/data/starter.py",
+        "burnish/state/task.py",
+        "docs/metrics.md",
+        "docs/task-file.md",
+    ],
+)
+def test_each_list_of_metrics_is_whole(path):
+    text = (Path(__file__).parent.parent / path).read_text()
+    assert [name for name in METRIC_NAMES if not re.search(rf"\b{name}\b", text)] == []

@@ -63,13 +63,15 @@ def test_a_judge_that_gives_no_grade_is_not_a_wrong_answer(serve, unlabelled):
         silent = body["model"] == "judge" and "printer" in json.dumps(body)
         return (200, completion(body, "Hmm.", 1, 1), {}) if silent else None
 
-    result = unlabelled(
-        serve(Expert(fault=mute)), rubric="Right.", judge="openai:judge", max_calls=300
-    )
+    world = serve(Expert(fault=mute))
+    result = unlabelled(world, rubric="Right.", judge="openai:judge", max_calls=400)
 
     assert result.pairs
     assert not any("printer" in pair.example.text for pair in result.pairs)
     assert any("left out" in note for note in result.notes)
+    # Each was asked for twice, however many candidates gave the reply that it was to grade.
+    unusable = sum(bool(mute(0, body)) for body in world.requests) // 2
+    assert any(f"again: {unusable} from the judge" in note for note in result.notes)
 
 
 def test_a_description_alone_gives_validated_examples_and_no_verdict(serve, tmp_path):

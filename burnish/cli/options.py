@@ -53,8 +53,7 @@ Metric = Annotated[
         TASK,
         "NAME",
         "auto, exact, choice, balanced_accuracy, macro_f1, number, contains, f1, set, json, "
-        "tool_calls, judge, "
-        "or file.py:function.",
+        "tool_calls, judge, or file.py:function.",
     ),
 ]
 Rubric = Annotated[str | None, _option(TASK, "TEXT", "What a good reply is like, for the judge.")]

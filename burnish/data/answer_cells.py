@@ -44,6 +44,9 @@ def written_answers(task: Task, columns: Sequence[tuple[Table, str]]) -> Written
         [cell if chosen is None else chosen for cell, chosen in zip(*pair, strict=True)]
         for pair in zip(tables, choices, strict=True)
     ]
+    # Beside tool calls or other records, an empty list is an answer: call nothing, or find none.
+    if task.metric == "tool_calls" or any(_holds_records(each) for rows in tables for each in rows):
+        tables = [["[]" if cell == [] else cell for cell in cells] for cells in tables]
     lists = [cell for cells in tables for cell in cells if is_flat_list(cell)]
     are_labels = has_choices or _are_labels(task, *columns[0], lists)
     return Written([[_texts(cell, are_labels) for cell in cells] for cells in tables], are_labels)
@@ -53,6 +56,10 @@ def _texts(cell: Any, are_labels: bool) -> tuple[str, ...]:
     if are_labels:
         cell = parsed(cell)
     return tuple(map(as_text, cell)) if is_flat_list(cell) else (as_text(cell),)
+
+
+def _holds_records(cell: object) -> bool:
+    return isinstance(cell, dict | list) and not is_flat_list(cell)
 
 
 def _choices(cell: object) -> list[Any] | None:

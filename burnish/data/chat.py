@@ -45,6 +45,8 @@ def as_exchanges(table: Table, task: Task) -> Table:
     """
     paths = [path for path in _conversation_paths(table) if not _picks_turns(task, path)]
     found = {path: _conversations(table, path) for path in paths}
+    if task.metric == "tool_calls" and "tool_results" not in f"{task.prompt} {task.inputs}":
+        found = {path: list(map(_up_to_first_reply, each)) for path, each in found.items()}
     gold = table.find(task.answer) if task.answer else None
     if gold and list(found) == [gold] and _has_user(found[gold]):
         table = _taken_apart(table, gold, found[gold])
@@ -57,7 +59,7 @@ def as_exchanges(table: Table, task: Task) -> Table:
         is_whole = (
             path != gold and path not in table.columns and table.field_paths(parent) == [path]
         )
-        texts = [_reply_text(turns) for turns in found.pop(path)]
+        texts = _replies(table.cells(path), found.pop(path))
         table = table.with_cells(parent if is_whole else path, texts)
     golds = table.cells(gold) if gold else table.columns.get("answer")
     logs = [path for path in found if not _is_history(table, path, found[path], gold)]
@@ -85,7 +87,9 @@ def _conversation_paths(table: Table) -> list[str]:
         if fold(name) in _SYSTEM_COLUMNS:
             continue
         fields = [path for path in table.field_paths(name) if holds_turns(path)]
-        paths += fields or ([name] if holds_turns(name) else [])
+        # LangChain keeps a serialized message's own fields under one of these keys.
+        is_message = fields in ([], [f"{name}.kwargs"], [f"{name}.data"]) and holds_turns(name)
+        paths += [name] if is_message else fields
     return paths
 
 
@@ -121,6 +125,23 @@ def _conversations(table: Table, path: str) -> Conversations:
 
 def _has_user(conversations: Conversations) -> bool:
     return any(turn["role"] == "user" for turns in conversations for turn in turns)
+
+
+def _up_to_first_reply(turns: list[Turn]) -> list[Turn]:
+    """The turns without the tool results that follow the last user turn, or anything after them."""
+    roles = [turn["role"] for turn in turns]
+    asked = max((at for at, role in enumerate(roles) if role == "user"), default=0)
+    return turns[: roles.index("tool", asked)] if "tool" in roles[asked:] else turns
+
+
+def _replies(cells: Sequence[Any], conversations: Conversations) -> list[str]:
+    """Each row's answer. Where rows call tools, an empty list or message calls nothing."""
+    has_calls = any("tool_calls" in turn for turns in conversations for turn in turns)
+    replies = []
+    for cell, turns in zip(cells, conversations, strict=True):
+        may_call_nothing = has_calls and as_text(cell) and not _has_user([turns])
+        replies.append(_reply_text(turns) or ("[]" if may_call_nothing else ""))
+    return replies
 
 
 def _holds_replies(path: str, found: dict[str, Conversations], gold: str | None) -> bool:

@@ -52,9 +52,12 @@ def infer_input(table: Table, taken: Collection[str | None]) -> str:
             f"No column of {table.source} looks like an input.{cause} Name one with --inputs."
         )
     if len(free) > 1:
+        is_agent_log = table.conversation and "tool_results" in free
+        hint = " To grade the tool calls, use `--metric tool_calls`." if is_agent_log else ""
         raise InputError(
             f"Which columns of {table.source} should the model see: {_either(free)}? Name them "
             "with --inputs, or as {variables} in the prompt. Leave out any that reveal the answer."
+            + hint
         )
     return free[0]
 

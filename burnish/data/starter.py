@@ -21,8 +21,8 @@ from burnish.state.task import Task
 _MAX_CLASSES_SHOWN = 12
 _PLAIN = re.compile(r"(?!null$|true$|false$)[A-Za-z][\w./-]*( [\w./-]+)*")
 _SETTINGS = """\
-# auto, exact, choice, balanced_accuracy, number, contains, f1, set, json, judge,
-# or file.py:function.
+# auto, exact, choice, balanced_accuracy, macro_f1, number, contains, f1, set, json,
+# tool_calls, judge, or file.py:function.
 metric: auto
 
 # The model that the prompt is for. Name it here or with --model.

@@ -48,7 +48,7 @@ class NodeRuntime:
         self.results = record.results(state.results)
         self.selector = selector_for(state.recipe)
         self.skipped = Counter(state.skipped)
-        calls = TypedCalls(gateway, self.skipped)
+        calls = TypedCalls(gateway, self.skipped, set(state.skipped_requests))
         self.evaluator = Evaluator(state.setup, program, metric, calls, self.pool, self.results)
         cases = record.rows(state.setup.pinned) if state.setup.pinned else ()
         checked = record.results(state.pinned_results)
@@ -93,7 +93,10 @@ class NodeRuntime:
 
     @property
     def objective(self) -> Objective:
-        return Objective(self._state.setup.metric, self.pool, self.answer_format.objection)
+        metric = self._state.setup.metric
+        if metric == "tool_calls":  # Whether to make a call is the answer, and not its format.
+            return Objective(metric, self.pool)
+        return Objective(metric, self.pool, self.answer_format.objection)
 
     def row_cost(self, candidate: Candidate) -> Usage:
         return row_cost(candidate, self._state, self.results)
@@ -153,6 +156,7 @@ class NodeRuntime:
         self.gateway.ledger.record(self.budget.spent)
         notes = dict.fromkeys([*update.get("notes", state.notes), *self.gateway.notes])
         update = update | {"spent": self.budget.spent, "skipped": self.skipped, "notes": [*notes]}
+        update["skipped_requests"] = sorted(self.evaluator.calls.counted)
         if entries := self.results.entries[self._results_before :]:
             scored = {entry.candidate for entry in entries if entry.result}
             candidates = [

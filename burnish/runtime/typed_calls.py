@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from burnish.models.gateway import Gateway
 from burnish.models.request import Request
@@ -25,6 +25,8 @@ class TypedCalls:
     gateway: Gateway
     skipped: Counter[str]
     """Replies that were unusable twice, by role and cause."""
+    counted: set[str] = field(default_factory=set)
+    """The keys of their requests. One that is replayed for another candidate counts once."""
 
     def send(
         self,
@@ -50,14 +52,21 @@ class TypedCalls:
                 for at in due
             ]
             unusable = []
-            for at, reply in zip(due, self.gateway.send(affordable(requests)), strict=False):
+            replies = self.gateway.send(affordable(requests))
+            for at, request, reply in zip(due, requests, replies, strict=False):
                 if reply is None:
                     continue
                 typed = asks[at].read(reply.text) if reply.outcome == "complete" else None
                 answers[at] = typed, answers[at][1] + reply.usage
                 if typed is None and again:
-                    self.skipped[f"{role}: {_CAUSES[reply.outcome]}"] += 1
+                    self._skip(request, reply.outcome)
                 elif typed is None:
                     unusable.append(at)
             due = unusable
         return answers
+
+    def _skip(self, request: Request, outcome: Outcome) -> None:
+        key = request.key(self.gateway.endpoints[request.role])
+        if key not in self.counted:
+            self.counted.add(key)
+            self.skipped[f"{request.role}: {_CAUSES[outcome]}"] += 1

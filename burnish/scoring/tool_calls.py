@@ -13,7 +13,7 @@ from burnish.state.example import Example, Grade
 _ARGUMENT_KEYS = ("args", "arguments")
 _CALL_KEYS = {"name", "id", "call_id", "type", "index", "status", *_ARGUMENT_KEYS}
 # JSON, `name(...)` and a bare name are attempts at a call. Other text is an answer in words.
-_ATTEMPTED_CALL = re.compile(r"\s*+(?:[\[{`]|[\w.]*\w(?:\(|\s*\Z))")
+_ATTEMPTED_CALL = re.compile(r"\s*+(?:[\[{`]|[\w.]*\w(?:\(|\s*\Z))", re.ASCII)
 
 
 class Call(NamedTuple):

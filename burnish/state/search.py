@@ -77,6 +77,8 @@ class Search(Value):
     """The distinct requests so far, replays included, so that faults cannot change the path."""
     skipped: dict[str, int] = {}
     """Typed replies that could not be used, by role and cause."""
+    skipped_requests: list[str] = []
+    """The keys of their requests."""
     notes: list[str] = []
     result: Result | None = None
 

@@ -52,7 +52,8 @@ class Task(Value):
     label_names: dict[str, str] = {}
     """A name for each coded answer."""
     metric: str = "auto"
-    """auto, exact, choice, balanced_accuracy, number, contains, f1, set, json or judge."""
+    """auto, exact, choice, balanced_accuracy, macro_f1, number, contains, f1, set, json,
+    tool_calls or judge."""
     fields: list[str] = []
     """The fields of a JSON reply that are graded. Default: those that the answers have."""
     rubric: str = ""
