@@ -28,6 +28,7 @@ from burnish.runs.sources import read_source
 from burnish.runs.start_from import copy_replies, read_earlier, with_defaults
 from burnish.runtime.context import Context
 from burnish.runtime.factory import RuntimeFactory
+from burnish.state.embeddings import supply
 from burnish.state.errors import InputError
 from burnish.state.evaluation import Comparison, Evaluation
 from burnish.state.plan import Plan
@@ -129,7 +130,7 @@ def write_report(run: Place) -> Path:
 
 
 def export(run: Place, format: str = "text") -> str:
-    """A finished run's prompt as `text`, `messages`, `langchain`, `source`, `diff` or `context`."""
+    """A finished run's prompt in one of the formats of `burnish export`."""
     _, result = _finished(RunFolder(run))
     return export_prompts(result.returned, result.baseline, format)
 
@@ -198,6 +199,7 @@ def _with_factory(keys: Mapping[str, Any]) -> tuple[dict[str, Any], RuntimeFacto
     objects = {
         key: given.pop(key) for key in _MAY_BE_OBJECTS if not isinstance(given.get(key, ""), str)
     }
+    objects["embeddings"] = given.pop("embeddings", None)
     return given, RuntimeFactory(Context.parse(objects))
 
 
@@ -239,6 +241,8 @@ def _carry_on(
 ) -> RunResult:
     watcher = PlainLines() if progress is True else progress or None
     with Run.open_locked(folder, factory) as run:
+        if embeddings := factory.defaults.embeddings:
+            supply(run.state.setup.embeddings, embeddings)
         if changes and changes.cap:
             run.change_cap(changes.cap)
         if watcher:

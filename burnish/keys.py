@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, TypedDict
 
+from langchain_core.embeddings import Embeddings
+
 from burnish.models.specs import Model
 from burnish.state.recipe import Goal, RecipeName
 from burnish.state.task import ReviewMode
@@ -28,6 +30,7 @@ class ResumeKeys(CapKeys, total=False):
     optimizer: Model | None
     judge: Model | None
     reference_model: Model | None
+    embeddings: Embeddings | None
     metric: str | Callable[..., Any] | None
 
 

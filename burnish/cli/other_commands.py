@@ -45,7 +45,10 @@ def export(
     context: Context,
     folder: o.Folder,
     format: Annotated[
-        str, Option(metavar="NAME", help="text, messages, langchain, source, diff or context.")
+        str,
+        Option(
+            metavar="NAME", help="text, messages, langchain, source, diff, context, python, pool."
+        ),
     ] = "text",
 ) -> None:
     """Print a finished run's prompt, exactly as it was scored."""

@@ -13,6 +13,7 @@ from burnish.state.errors import InputError
 from burnish.state.layout import regions
 from burnish.state.prompt import Prompt
 from burnish.state.regions import MAX_CLOSING_TEXT
+from burnish.state.retrieval import RETRIEVED
 from burnish.state.task import Task
 from burnish.state.template import Message
 
@@ -32,6 +33,11 @@ def bind(
     prompt = starting_prompt(
         task, known.variable_for, known.is_input, table.system_prompt, allow_jinja2=allow_jinja2
     )
+    if RETRIEVED in prompt.placeholders and not table.find(RETRIEVED):
+        raise InputError(
+            f"The prompt has a placeholder {{{RETRIEVED}}}, but no pool to fill it from. "
+            "Give the folder of the run that it came from."
+        )
     inputs = known.inputs(prompt)
     history = _history(prompt, table, inputs)
     # A placeholder that ends the prompt, and that no column is named for, takes the input too.

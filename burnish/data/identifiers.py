@@ -8,6 +8,10 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from pydantic import JsonValue
+
+from burnish.state.example import Example
+
 
 def find_identifiers(text: str) -> set[str]:
     """The identifiers in the text, as they are written there."""
@@ -27,6 +31,23 @@ def mask_identifiers(text: str) -> str:
         pieces += [text[position:start], f"[{kind}]"]
         position = end
     return "".join(pieces) + text[position:]
+
+
+def masked(example: Example) -> Example:
+    """The row with a placeholder for each private identifier."""
+    return example.but(
+        inputs={name: _masked_value(value) for name, value in example.inputs.items()},
+        answers=(mask_identifiers(example.answer),),
+        reasoning=mask_identifiers(example.reasoning),
+    )
+
+
+def _masked_value(value: JsonValue) -> JsonValue:
+    if isinstance(value, dict):
+        return {key: _masked_value(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_masked_value(each) for each in value]
+    return mask_identifiers(str(value)) if has_identifier(str(value)) else value
 
 
 @dataclass(frozen=True)

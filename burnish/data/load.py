@@ -55,7 +55,7 @@ def load_dataset(
     ]
     own_test = None if task.test_data is None else others[0]
     bound = binding.prompt
-    if not bound.examples:
+    if not bound.rows:
         bound = bound.but(constants=_constants(binding, rows))
     dataset = Dataset(bound, _captions(binding), binding.answer, rows, own_test, notes)
     if task.pinned is not None:
@@ -109,7 +109,7 @@ def _constants(binding: Binding, rows: Sequence[Row]) -> tuple[str, ...]:
 
 def _try_rendering(dataset: Dataset) -> None:
     """Fail before any call is paid for, if the template's logic cannot take a row's values."""
-    prompt = dataset.prompt
+    prompt = dataset.prompt.but(retrieval=None)
     if not any(needs_structure(prompt, variable) for variable in dataset.inputs):
         return
     for row in [*dataset.rows[:SAMPLE_ROWS], *(dataset.test_rows or ())[:SAMPLE_ROWS]]:

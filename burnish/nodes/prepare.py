@@ -19,6 +19,7 @@ from burnish.runtime.costs import guess_costs
 from burnish.runtime.endpoints import choose_endpoints, own_cap
 from burnish.runtime.grading import choose_grading, stated_metric
 from burnish.runtime.record import Record, key_of_rows
+from burnish.runtime.retrieval_plan import with_retrieval
 from burnish.runtime.sizing import INVENTED_ROWS, Sizes, Sizing
 from burnish.state.candidate import ONLY_PROMPT, Candidate
 from burnish.state.earlier import EarlierRun
@@ -122,6 +123,7 @@ def prepare(
         pinned=key_of_rows(dataset.pinned) if dataset.pinned else "",
         notes=tuple(notes),
     )
+    setup = with_retrieval(setup, prompts, rows.pool, context)
     baseline = Candidate(id=0, prompts=prompts, status="adopted")
     state = Search(
         setup=setup, pool=key_of_rows(rows.pool), candidates=[baseline], agenda=agenda(recipe)

@@ -7,6 +7,7 @@ from burnish.runtime.demonstrations import showable, with_examples
 from burnish.runtime.failures import fresh_failures, survey
 from burnish.runtime.node_runtime import NodeRuntime
 from burnish.runtime.proposals import Draft
+from burnish.runtime.retrieval import retrieval_drafts
 from burnish.selection import sampling
 from burnish.selection.batches import in_batches
 from burnish.selection.selector import FEWEST_ROWS, Trial
@@ -28,8 +29,11 @@ def select_examples(state: Search, runtime: NodeRuntime) -> Update:
     if state.recipe.example_choice == "mistakes":
         return runtime.propose([_wrong_answers_first(rows, state, runtime)])
     is_first_visit = all(each.proposer != "select_examples" for each in state.candidates)
-    sets = _first_sets if is_first_visit else _later_sets
-    return runtime.propose(sets(rows, state, runtime))
+    if is_first_visit:
+        retrieved = retrieval_drafts(rows, state, runtime)
+        return runtime.propose([*retrieved, *_first_sets(rows, state, runtime)])
+    # A prompt that retrieves has every row already.
+    return {} if state.best.prompt.retrieval else runtime.propose(_later_sets(rows, state, runtime))
 
 
 def _wrong_answers_first(rows: Sequence[Example], state: Search, runtime: NodeRuntime) -> Draft:

@@ -47,7 +47,7 @@ def verify(state: Search, runtime: NodeRuntime) -> Update:
     if setup.goal == "cost":
         result = result.but(removed=tuple(removed_passages(result.baseline, result.returned)))
     result = result.but(usage=runtime.gateway.ledger.account.paid)
-    examples = [each for prompt in result.returned.values() for each in prompt.examples]
+    examples = [each for prompt in result.returned.values() for each in prompt.rows]
     shown = {each.key for each in examples if not each.synthetic}
     returned = finalist if result.returned == finalist.prompts else baseline
     result = result.but(rows_shown=len(shown), pinned=runtime.pinned.outcomes(returned))

@@ -47,6 +47,8 @@ class ChainRequest(Request):
 
     @classmethod
     def of(cls, prompt: Prompt, row: Example) -> "ChainRequest":
+        if prompt.retrieval:
+            raise InputError("A prompt that retrieves its examples needs a model, not a chain.")
         return cls("model", (), prompt_json=prompt.model_dump_json(), values=row.inputs)
 
     @property

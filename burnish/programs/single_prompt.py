@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from langchain_core.language_models import BaseChatModel
 
+from burnish.data.duplicates import near_duplicates_of
+from burnish.data.identifiers import masked
 from burnish.models.client import Client
 from burnish.models.gateway import Gateway
 from burnish.models.request import Request
@@ -14,6 +16,7 @@ from burnish.state.endpoint import Endpoint
 from burnish.state.example import Example
 from burnish.state.rollout import Rollout
 from burnish.state.setup import Role
+from burnish.state.template import Message
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,12 @@ class SinglePrompt:
     def run(
         self, runs: Sequence[tuple[Prompts, Example]], gateway: Gateway
     ) -> list[Rollout | None]:
-        requests = [
-            Request(self.role, prompts[ONLY_PROMPT].render(row.inputs)) for prompts, row in runs
-        ]
+        requests = [Request(self.role, _messages(prompts, row)) for prompts, row in runs]
         return [reply.as_rollout() if reply else None for reply in gateway.send(requests)]
+
+
+def _messages(prompts: Prompts, row: Example) -> list[Message]:
+    """A row that retrieved itself, or a near-duplicate, would be shown its own answer."""
+    prompt = prompts[ONLY_PROMPT]
+    skip = near_duplicates_of([row, masked(row)]) if prompt.retrieval else None
+    return prompt.render(row.inputs, skip)

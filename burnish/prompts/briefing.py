@@ -42,7 +42,7 @@ class Briefing:
 
     def _prompt_section(self, name: str, prompt: Prompt) -> tuple[str, str]:
         heading = "The prompt" if len(self.prompts) == 1 else f"The prompt named '{name}'"
-        count = len(prompt.examples)
+        count = prompt.example_count
         aside = (
             f"\nIt also shows {count} solved examples, which are left out here." if count else ""
         )

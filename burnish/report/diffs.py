@@ -50,7 +50,7 @@ def source_text(prompt: Prompt, baseline: Prompt) -> str:
     from burnish.state.layout import arrange
     from burnish.state.template import transcript
 
-    if prompt.file or prompt.is_one_text:
+    if (prompt.file or prompt.is_one_text) and not prompt.retrieval:
         return export_prompts({"": prompt}, {"": baseline}, "source")
     return transcript(arrange(prompt).all)
 

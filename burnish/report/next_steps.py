@@ -41,6 +41,11 @@ def next_commands(result: Result) -> list[Fact]:
         ]
     if result.verdict is None:
         return [("Carry on, without paying again for any reply", command("resume", run))]
+    if recommendation(result) == "ship" and result.prompt.retrieval:
+        return [
+            ("Get the prompt", command("export", run, "--format", "python")),
+            ("Get its pool.json", command("export", run, "--format", "pool")),
+        ]
     if recommendation(result) == "ship":
         return [_export(result, run)]
     if result.returned != result.baseline:
@@ -59,6 +64,11 @@ def _export(result: Result, run: str) -> Fact:
 def _rows_held(result: Result) -> str:
     if result.returned == result.baseline:
         return ""
+    if retrieval := result.prompt.retrieval:
+        return (
+            f"The prompt needs a pool of {len(retrieval.pool):,} of your rows, "
+            f"and shows the {retrieval.count} nearest to each input."
+        )
     examples = [each for prompt in result.returned.values() for each in prompt.examples]
     written = sum(each.synthetic for each in examples)
     # An old run did not count its rows.

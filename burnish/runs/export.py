@@ -7,12 +7,13 @@ from difflib import unified_diff
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+from burnish.runs.export_retrieval import pool_entries, retrieval_module
 from burnish.state.errors import InputError
 from burnish.state.layout import arrange
 from burnish.state.prompt import Prompt
 from burnish.state.value import suggest
 
-Format = Literal["text", "messages", "langchain", "source", "diff", "context"]
+Format = Literal["text", "messages", "langchain", "source", "diff", "context", "python", "pool"]
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
@@ -23,6 +24,8 @@ def export_prompts(
     """One prompt in a format. Several are a JSON object by name or, as text, go under headings."""
     if format not in get_args(Format):
         raise InputError(f"There is no format '{format}'. {suggest(format, get_args(Format))}")
+    if format in ("python", "pool"):
+        return _for_retrieval(next(iter(prompts.values())), format)
     if format == "diff":
         return "".join(_diff(name, each, baseline[name]) for name, each in prompts.items())
     if format == "context" or (format == "source" and len(prompts) > 1):
@@ -37,6 +40,14 @@ def export_prompts(
     return _text(prompt) if format == "text" else _json(_structured(prompt, format))
 
 
+def _for_retrieval(prompt: Prompt, format: str) -> str:
+    if not prompt.retrieval:
+        raise InputError(f"'{format}' is for a prompt that retrieves examples. This one does not.")
+    if format == "python":
+        return retrieval_module(prompt, prompt.retrieval)
+    return _json(pool_entries(prompt, prompt.retrieval))
+
+
 def _text(prompt: Prompt) -> str:
     return str(prompt.source_json()) if prompt.form == "app" else prompt.text
 
@@ -44,7 +55,7 @@ def _text(prompt: Prompt) -> str:
 def _structured(prompt: Prompt, format: str) -> Any:
     if format == "messages":
         return [message.as_dict() for message in prompt.messages]
-    return _serialized(prompt, prompt.to_langchain())
+    return _serialized(prompt, prompt.plain_template())
 
 
 def _serialized(prompt: Prompt, template: Any) -> Any:
@@ -60,7 +71,7 @@ def _serialized(prompt: Prompt, template: Any) -> Any:
 
 def _source(prompt: Prompt, baseline: Prompt | None) -> str:
     """The prompt as the file that it came from or, without one, as text or JSON."""
-    file = prompt.file
+    file = None if prompt.retrieval else prompt.file
     if file and (written := file.write(*arrange(prompt))):
         return written
     is_unchanged = baseline and arrange(prompt).all == list(baseline.source)
@@ -74,6 +85,9 @@ def _source(prompt: Prompt, baseline: Prompt | None) -> str:
 
 def _diff(name: str, prompt: Prompt, baseline: Prompt) -> str:
     """A patch from the baseline's file, named from the current folder, to the prompt's."""
+    if prompt.retrieval:
+        # No patch to the file could bring the pool with it.
+        return f"{prompt.diff(baseline)}\n"
     if baseline.file:
         path = Path(baseline.file.path)
         is_near = path.is_relative_to(Path.cwd())

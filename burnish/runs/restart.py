@@ -22,6 +22,7 @@ _SHAPED_BY: dict[str, Collection[str]] = {
     "refine_rounds": [*_EDIT, "mutate"],
     "mutate_rounds": ["mutate"],
     "style_variations": ["mutate"],
+    "retrieval": ["select_examples"],
     "question_last": ["fix_format", "formula", "select_examples"],
     "sequential_rounds": ["critique_examples", "critique"],
     "synthetic_count": ["critique_examples"],

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from random import Random
 
 from burnish.data.duplicates import group_near_duplicates, near_duplicates_of, shown_in
+from burnish.data.identifiers import masked
 from burnish.runs.subjects import Subject
-from burnish.runtime.demonstrations import masked
 from burnish.state.errors import InputError
 
 DEFAULT_ROWS = 1000
@@ -83,7 +83,7 @@ def _require_same_rows(subjects: Sequence[Subject]) -> None:
 def _shown_by(subject: Subject) -> RowTest:
     prompts = subject.prompts.values()
     is_quoted = shown_in("\n".join(prompt.text for prompt in prompts))
-    is_example = near_duplicates_of(each for prompt in prompts for each in prompt.examples)
+    is_example = near_duplicates_of(each for prompt in prompts for each in prompt.rows)
 
     def is_shown(place: int) -> bool:
         row = subject.row(place)

@@ -24,6 +24,7 @@ from burnish.runtime.grading import choose_grading, metric_for, stated_metric
 from burnish.runtime.sessions import Session, program_for
 from burnish.runtime.typed_calls import TypedCalls
 from burnish.state.candidate import ONLY_PROMPT, Prompts
+from burnish.state.embeddings import supply
 from burnish.state.errors import InputError
 from burnish.state.example import Example
 from burnish.state.results import Results
@@ -84,6 +85,8 @@ def load_subject(
     task = task.but(metric=stated_metric(task, context))
     dataset = load_dataset(task, supplied_variables=is_chain(context.model))
     prompts = {ONLY_PROMPT: dataset.prompt}
+    if (retrieval := dataset.prompt.retrieval) and retrieval.embeddings:
+        supply(retrieval.embeddings, context.embeddings)
     setup = _setup(task, context, dataset, prompts)
     # A small file may lack some of the classes that a run knew.
     if known := [label for each in sources for label in each.labels]:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from langchain_core.embeddings import Embeddings
+from pydantic import InstanceOf
 from pydantic.json_schema import SkipJsonSchema
 
 from burnish.state.progress import Progress
@@ -20,6 +22,8 @@ class Context(Value):
     reference_model: Any = None
     """The model that runs the starting prompt today: a spec or a chat model."""
     metric: SkipJsonSchema[Callable[..., Any] | None] = None
+    embeddings: SkipJsonSchema[InstanceOf[Embeddings] | None] = None
+    """LangChain embeddings that retrieve examples, in place of BM25."""
     cap: Limits | None = None
     """A new cap for a run that is under way."""
     on_progress: SkipJsonSchema[Callable[[Progress], None] | None] = None

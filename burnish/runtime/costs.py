@@ -7,6 +7,7 @@ from burnish.models.request import BYTES_A_TOKEN, size_of
 from burnish.state.candidate import Candidate, Prompts
 from burnish.state.endpoint import Endpoint
 from burnish.state.example import Example
+from burnish.state.prompt import Prompt
 from burnish.state.results import Results
 from burnish.state.search import Search
 from burnish.state.setup import Costs, Role
@@ -17,6 +18,7 @@ _MESSAGE = 4
 _LABEL_REPLY, _FREE_REPLY, _TYPED_REPLY, _THOUGHT = 4, 120, 400, 800
 _META_PROMPT, _UNKNOWN_INPUT = 500, 60
 _CASES_IN_A_CRITIQUE = 8
+_EXAMPLES_MEASURED = 100
 
 
 def tokens_in(text: str) -> float:
@@ -25,7 +27,16 @@ def tokens_in(text: str) -> float:
 
 def prompt_tokens(prompts: Prompts) -> float:
     messages = [message for prompt in prompts.values() for message in prompt.messages]
-    return sum(tokens_in(message.content) + _MESSAGE for message in messages)
+    retrieved = sum(_retrieved_tokens(prompt) for prompt in prompts.values())
+    return sum(tokens_in(message.content) + _MESSAGE for message in messages) + retrieved
+
+
+def _retrieved_tokens(prompt: Prompt) -> float:
+    if not prompt.retrieval:
+        return 0
+    sample = prompt.rows[:_EXAMPLES_MEASURED]
+    sizes = [tokens_in(row.text + row.answer.join(prompt.wrapper)) for row in sample]
+    return prompt.retrieval.count * (fmean(sizes or [0]) + 2 * _MESSAGE)
 
 
 def guess_costs(

@@ -3,9 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 
-from pydantic import JsonValue
-
-from burnish.data.identifiers import has_identifier, mask_identifiers
+from burnish.data.identifiers import has_identifier, masked
 from burnish.runtime.node_runtime import NodeRuntime
 from burnish.runtime.proposals import Draft, as_main
 from burnish.scoring.metrics import gold_calls, reply_fields
@@ -69,20 +67,3 @@ def _full_answer(row: Example, state: Search, runtime: NodeRuntime) -> str | Non
         if result and result.score == 1 and usual <= reply_fields(result.answer):
             return result.answer
     return None
-
-
-def masked(example: Example) -> Example:
-    """The row with a placeholder for each private identifier."""
-    return example.but(
-        inputs={name: _masked_value(value) for name, value in example.inputs.items()},
-        answers=(mask_identifiers(example.answer),),
-        reasoning=mask_identifiers(example.reasoning),
-    )
-
-
-def _masked_value(value: JsonValue) -> JsonValue:
-    if isinstance(value, dict):
-        return {key: _masked_value(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_masked_value(each) for each in value]
-    return mask_identifiers(str(value)) if has_identifier(str(value)) else value

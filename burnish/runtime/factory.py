@@ -14,6 +14,7 @@ from burnish.runtime.grading import metric_for
 from burnish.runtime.node_runtime import NodeRuntime
 from burnish.runtime.record import InCheckpointer, InStore, Record
 from burnish.runtime.sessions import Sessions, program_for
+from burnish.state.embeddings import supply
 from burnish.state.search import Search
 from burnish.state.setup import Setup
 from burnish.state.usage import Usage
@@ -41,6 +42,7 @@ class RuntimeFactory:
 
     def connect(self, setup: Setup, context: Context) -> None:
         """Set up a run's clients, so that a missing key or object shows before any call."""
+        supply(setup.embeddings, context.embeddings)
         for role in setup.endpoints:
             self.sessions.of(setup).client(setup, role, context)
 
@@ -59,6 +61,7 @@ class RuntimeFactory:
     ) -> NodeRuntime:
         """`on_call` is given the real spending so far: now, and after each model call."""
         setup, session = state.setup, self.sessions.of(state.setup)
+        supply(setup.embeddings, context.embeddings)
         store = self._store(setup, persistence)
         ledger = Ledger(store, setup.run_id, setup.cap)
         ledger.catch_up(state.spent)

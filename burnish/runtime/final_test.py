@@ -73,7 +73,7 @@ def _test_rows(state: Search, runtime: NodeRuntime) -> list[Example]:
     if not runtime.pool:
         return []
     # A synthetic example can match a test row by chance.
-    shown = {each.key for prompt in state.best.prompts.values() for each in prompt.examples}
+    shown = {each.key for prompt in state.best.prompts.values() for each in prompt.rows}
     rows = [row for row in runtime.record.rows(state.setup.test) if row.key not in shown]
     return rows if state.best_id or runtime.reference else rows[:ROWS_WITHOUT_A_FINALIST]
 

@@ -36,7 +36,7 @@ class Guards:
             if new - old:
                 return f"It has a variable, {{{min(new - old)}}}, that the starting prompt lacks."
             most = self.recipe.few_shot_count
-            if most is not None and len(prompt.examples) > most:
+            if most is not None and prompt.example_count > most:
                 return f"It shows more than {most} examples (few_shot_count)."
         if lost := self.lost_passages(prompts):
             return f"It does not keep the passage {lost[0]!r}."

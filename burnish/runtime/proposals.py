@@ -71,4 +71,4 @@ def _deserves_another_try(candidate: Candidate, state: Search) -> bool:
 
 
 def _identity(prompts: Prompts) -> tuple[str, ...]:
-    return tuple(prompt.text for prompt in prompts.values())
+    return tuple(prompt.identity for prompt in prompts.values())

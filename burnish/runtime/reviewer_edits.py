@@ -23,7 +23,7 @@ _SLOT_OR_HEADING = re.compile(r"(?<![\\\w])\{+ ?[^\W\d][\w.]* ?\}|\A\[(system|us
 def editable_text(state: Search, candidate: Candidate, older: Candidate, *, examples: bool) -> str:
     """The examples as YAML, a short prompt's instruction, or a long prompt whole."""
     prompt = candidate.prompts[candidate.first_change(older)]
-    if examples:
+    if examples and not prompt.retrieval:
         return _as_yaml(state, prompt)
     return instruction_of(prompt) if is_short(prompt) else prompt.editable_text
 

@@ -12,7 +12,7 @@ _KEY = "finalists"
 
 def note_finalist(store: BaseStore, run_id: str, prompts: Prompts | None) -> bool:
     """Record a finalist, and say whether any other has been tested. None is another run's."""
-    text = "".join(prompt.text for prompt in prompts.values()) if prompts else ""
+    text = "".join(prompt.identity for prompt in prompts.values()) if prompts else ""
     return len(note_digests(store, run_id, [sha256(text.encode(errors="replace")).hexdigest()])) > 1
 
 

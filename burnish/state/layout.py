@@ -9,6 +9,7 @@ from burnish.state.errors import InputError
 from burnish.state.example import Example, input_text
 from burnish.state.regions import MAX_CLOSING_TEXT, Regions, inserted
 from burnish.state.rendering import as_template, chat_template, render
+from burnish.state.retrieval import RETRIEVED
 from burnish.state.syntax import SYNTAXES, Plain
 from burnish.state.template import Message, TemplateFormat, ToolCall, caption, spoken
 
@@ -43,6 +44,8 @@ class _Question(NamedTuple):
 
 
 def arrange(prompt: "Prompt") -> Arranged:
+    if prompt.retrieval:
+        return arrange(with_placeholder(prompt))
     if prompt.arranged:
         return Arranged([Message(role=role, content=text) for role, text in prompt.arranged], [], 0)
     messages = list(prompt.source)
@@ -58,6 +61,8 @@ def arrange(prompt: "Prompt") -> Arranged:
 
 def full_template(prompt: "Prompt") -> list[Message]:
     """The source with its examples and added inputs, in syntaxes that LangChain has."""
+    if prompt.retrieval:
+        return full_template(with_placeholder(prompt))
     own, turns, at = arrange(prompt)
     format = prompt.template_format
     messages = [as_template(message, format) for message in own]
@@ -72,6 +77,33 @@ def full_template(prompt: "Prompt") -> list[Message]:
         place = len(messages) if asked is None else asked
         messages.insert(place, Message.placeholder(prompt.added_history))
     return [*messages[:at], *(as_template(turn, format) for turn in turns), *messages[at:]]
+
+
+def with_placeholder(prompt: "Prompt") -> "Prompt":
+    """The prompt with a placeholder in place of its retrieval."""
+    prompt = prompt.but(source=_instruction_apart(prompt), retrieval=None)
+    source, at = prompt.source, _place_for_turns(prompt)
+    if at is None:
+        at = asked_index(prompt) or len(source)
+    placeholder = Message.placeholder(RETRIEVED, required=True)
+    return prompt.but(source=(*source[:at], placeholder, *source[at:]))
+
+
+def _instruction_apart(prompt: "Prompt") -> tuple[Message, ...]:
+    """A lone user message as instruction and question, so that turns can go between them."""
+    message = prompt.source[0]
+    if len(prompt.source) > 1 or message.role != "user":
+        return prompt.source
+    if prompt.added_inputs:
+        return (message.but(role="system"),)
+    divided = regions(prompt, 0)
+    inputs = divided.carrying(prompt.fixed_variables)
+    place = divided.before(inputs[0]) if inputs else 0
+    instruction, question = message.content[:place].rstrip(), message.content[place:]
+    # A definition does not reach into the next message.
+    if not instruction or _DEFINITION.search(instruction):
+        return prompt.source
+    return message.but(role="system", content=instruction), message.but(content=question)
 
 
 def added_query(prompt: "Prompt", format: TemplateFormat) -> str:
@@ -134,16 +166,19 @@ def _place_for_turns(prompt: "Prompt") -> int | None:
 
 
 def _turns(prompt: "Prompt") -> list[Message]:
-    turns = []
-    for number, example in enumerate(prompt.examples):
-        question = _question(prompt, example)
-        asked = Message(role="user", content=question.text + question.cue)
-        if replies := _replies(prompt, example, number):
-            turns += [*question.history, asked, *replies]
+    turns = [turn for at, each in enumerate(prompt.examples) for turn in as_turns(prompt, each, at)]
     syntaxes = [prompt.syntax(each) for each in prompt.source if each.role != "placeholder"]
     if prompt.form == "messages" and all(isinstance(each, Plain) for each in syntaxes):
         return [turn.but(syntax="plain") for turn in turns]
     return [as_template(turn.but(syntax="plain"), prompt.template_format) for turn in turns]
+
+
+def as_turns(prompt: "Prompt", example: Example, number: int) -> list[Message]:
+    """One example as the turns that are sent. `number` tells its tool calls from others'."""
+    question = _question(prompt, example)
+    asked = Message(role="user", content=question.text + question.cue)
+    replies = _replies(prompt, example, number)
+    return [*question.history, asked, *replies] if replies else []
 
 
 def _replies(prompt: "Prompt", example: Example, number: int) -> list[Message]:

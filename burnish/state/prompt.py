@@ -12,9 +12,10 @@ from pydantic import Field, JsonValue
 from burnish.state.errors import InputError
 from burnish.state.example import Example
 from burnish.state.language import is_english
-from burnish.state.layout import arrange, full_template
+from burnish.state.layout import arrange, as_turns, full_template, with_placeholder
 from burnish.state.partials import kept
 from burnish.state.rendering import as_template, chat_template, render
+from burnish.state.retrieval import RETRIEVED, Retrieval, RowTest
 from burnish.state.source_file import SourceFile
 from burnish.state.syntax import SYNTAXES, FString, Syntax, braced, syntax_of
 from burnish.state.template import Message, Role, TemplateFormat, transcript
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 Layout = Literal["turns", "inline"]
 Form = Literal["text", "app", "messages", "PromptTemplate", "ChatPromptTemplate"]
 
-_LAID_OUT = ("source", "examples", "layout", "wrapper")
+_LAID_OUT = ("source", "examples", "retrieval", "layout", "wrapper")
 
 
 class Prompt(Value):
@@ -47,6 +48,8 @@ class Prompt(Value):
     added_history: str = Field(default="", exclude_if=not_)
     """The variable of earlier turns, if the source has no placeholder for them."""
     examples: tuple[Example, ...] = Field(default=(), exclude_if=not_)
+    retrieval: Retrieval | None = Field(default=None, exclude_if=not_)
+    """In place of `examples`: a pool, from which some are retrieved for each input."""
     layout: Layout = "turns"
     wrapper: tuple[str, str] = ("", "")
     """What stands before and after an example's answer, so that it shows the user's format."""
@@ -89,7 +92,22 @@ class Prompt(Value):
     @property
     def messages(self) -> list[Message]:
         """The template that is scored and exported: the source, its examples and its inputs."""
-        return list(_template(self.model_dump_json()))
+        return list(_template(self._json_without_pool))
+
+    @property
+    def rows(self) -> tuple[Example, ...]:
+        """Every row that it may show."""
+        return self.retrieval.pool if self.retrieval else self.examples
+
+    @property
+    def example_count(self) -> int:
+        """How many examples a call shows."""
+        return self.retrieval.count if self.retrieval else len(self.examples)
+
+    @property
+    def identity(self) -> str:
+        """Equal for prompts that send the same messages."""
+        return self.text + (self.retrieval.model_dump_json() if self.retrieval else "")
 
     @property
     def variables(self) -> list[str]:
@@ -161,14 +179,30 @@ class Prompt(Value):
         """With these examples in place of any others. One text can only show them inline."""
         return self.but(
             examples=tuple(examples),
+            retrieval=None,
             wrapper=wrapper,
             layout="inline" if self.is_one_text else layout or "turns",
             shows_tool_calls=tool_calls,
         )
 
-    def render(self, inputs: Mapping[str, Any]) -> list[Message]:
-        """The messages that are sent for a row. Raises InputError if it cannot fill them."""
-        return render(_compiled(self.model_dump_json()), inputs)
+    def render(self, inputs: Mapping[str, Any], skip: RowTest | None = None) -> list[Message]:
+        """The messages that are sent for a row. Raises InputError if it cannot fill them.
+
+        Rows that pass the test `skip` are not retrieved.
+        """
+        if self.retrieval:
+            inputs = {**inputs, RETRIEVED: [each.as_dict() for each in self.retrieve(inputs, skip)]}
+        return render(_compiled(self._json_without_pool), inputs)
+
+    def retrieve(self, inputs: Mapping[str, Any], skip: RowTest | None = None) -> list[Message]:
+        """The turns of the examples that are retrieved for a row."""
+        places = self.retrieval.nearest(inputs, skip) if self.retrieval else []
+        return [turn for turns in self.pool_turns(places) for turn in turns]
+
+    def pool_turns(self, places: Iterable[int]) -> list[list[Message]]:
+        """The turns of each of these examples in the pool."""
+        laid_out = with_placeholder(self)
+        return [as_turns(laid_out, self.rows[at], at) for at in places]
 
     def diff(self, older: "Prompt") -> str:
         lines = unified_diff(older.text.splitlines(), self.text.splitlines(), lineterm="")
@@ -180,11 +214,20 @@ class Prompt(Value):
         A partial that was a function is that function again or, in another process, an open
         variable. With `as_scored`, it has the value that the run used.
         """
+        from burnish.state.retrieving_template import retrieving
+
+        template = self.plain_template(as_scored=as_scored)
+        return retrieving(template, self.retrieve) if self.retrieval else template
+
+    def plain_template(self, *, as_scored: bool = False) -> "ChatPromptTemplate":
+        """The same from LangChain's own classes, which leave retrieval to the caller."""
         partials = self.partials if as_scored else self._given_partials()
         return chat_template(self.messages, self.template_format, partials)
 
     def to_source(self) -> "str | list[dict[str, Any]] | PromptTemplate | ChatPromptTemplate":
         """The source with its examples, as the type that came in."""
+        if self.retrieval and self.is_langchain:
+            return self.to_langchain()
         if self.form == "ChatPromptTemplate":
             return chat_template(arrange(self).all, self.template_format, self._given_partials())
         if self.form == "PromptTemplate":
@@ -202,10 +245,14 @@ class Prompt(Value):
         messages = arrange(self).all
         if self.form == "ChatPromptTemplate":
             messages = [as_template(message, self.template_format) for message in messages]
-        if not self.is_one_text:
+        if self.retrieval or not self.is_one_text:
             return [message.as_dict() for message in messages]
         in_file = self.file.write(messages) if self.file and self.file.kind == "text" else None
         return in_file or messages[0].content
+
+    @property
+    def _json_without_pool(self) -> str:
+        return self.model_dump_json(exclude={"retrieval": {"pool"}})
 
     def _given_partials(self) -> dict[str, Any]:
         stored = {
@@ -222,7 +269,7 @@ def _template(prompt_json: str) -> tuple[Message, ...]:
 
 @lru_cache(256)
 def _compiled(prompt_json: str) -> "ChatPromptTemplate":
-    return Prompt.model_validate_json(prompt_json).to_langchain(as_scored=True)
+    return Prompt.model_validate_json(prompt_json).plain_template(as_scored=True)
 
 
 def _is_format_string(text: str) -> bool:

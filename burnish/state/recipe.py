@@ -109,6 +109,8 @@ class Recipe(Value):
     """Examples in the prompt; 0 is zero-shot. Default: several sizes compete."""
     example_choice: Literal["sets", "mistakes"] = "sets"
     """Whether several sets of examples compete, or one is drawn from wrong answers."""
+    retrieval: bool = False
+    """Whether examples that are retrieved for each input compete too."""
     question_last: bool = True
     """Whether a fix to the answer format is also tried after the input."""
     example_pool: PositiveInt = 25

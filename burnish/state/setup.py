@@ -74,6 +74,8 @@ class Setup(Value):
     test_size: int
     pinned: str = ""
     """The key of the pinned cases in the store, if there are any."""
+    embeddings: str = ""
+    """The key of the embeddings that retrieve examples, if the user gave any."""
     test_reused: bool = False
     earlier_searched: str = ""
     """With `start_from`: the key of every row that the runs before this one searched on."""
