@@ -36,6 +36,13 @@ def world(serve):
     return serve(World(repeatable=True))
 
 
+@pytest.fixture(scope="session")
+def samples(tmp_path_factory):
+    from tests.sample_runs import SampleRuns
+
+    return SampleRuns(tmp_path_factory.mktemp("samples"))
+
+
 @pytest.fixture
 def optimize(tmp_path_factory):
     """Optimizes a world's ticket task, in a run folder of its own."""

@@ -238,7 +238,7 @@ def test_the_page_keeps_users_text_as_text(world, tmp_path):
 
     assert "<script" not in page.read_text()
     assert comparison.summary in unescape(page.read_text())
-    assert unescape(page.read_text()).count(markup) == len(comparison.differing) + 1
+    assert unescape(page.read_text()).count(markup) == len(comparison.rows) + 1
 
 
 def test_one_judge_grades_both_models(serve):

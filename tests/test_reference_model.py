@@ -53,7 +53,7 @@ def test_a_cheaper_model_that_is_as_good_is_cheaper(move, models):
     assert result.before.per_thousand.cost == pytest.approx(10 * result.after.per_thousand.cost)
     assert models.calls_to("today") == result.test_examples == 70
     assert result.gain_interval[0] < 0
-    assert "On openai:next, the starting prompt scored 100%" in result.summary
+    assert "On openai:next, the starting prompt scored 100.0%" in result.summary
     assert "The move is cheaper" in result.summary
 
 

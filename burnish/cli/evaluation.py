@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from burnish.cli.screen import Screen
 from burnish.report.figures import count, dollars, percent, points
+from burnish.report.next_steps import pinned_tally
 from burnish.report.wording import Fact, note_facts, one_line, spending
 
 if TYPE_CHECKING:
@@ -52,8 +52,8 @@ def show_comparison(screen: Screen, comparison: Comparison) -> None:
         ("Rows", f"B wins {len(differing) - losses:,} and loses {losses:,}"),
         ("Cost", f"B costs {comparison.cost_ratio:.2f} times as much as A"),
     ]
-    if outcomes := Counter(case.outcome for case in comparison.pinned):
-        facts.append(("Pinned", ", ".join(f"{n:,} {outcome}" for outcome, n in outcomes.items())))
+    if comparison.pinned:
+        facts.append(("Pinned", pinned_tally(comparison.pinned)))
     _show_facts(screen, facts, comparison)
 
     header = ["Gold", "A", "B", "Input"]

@@ -26,7 +26,7 @@ def show_summary(screen: Screen, result: Result) -> None:
     """The advice comes after the diff, so that a long diff cannot scroll it away."""
     from burnish.runs.folder import REPORT
 
-    colour = _COLOURS[advice.recommendation(result)]
+    colour = _COLOURS[result.recommendation or "keep"]
     screen.gap()
     screen.say(result.summary, f"bold {colour}")
     _show_changes(screen, result)
@@ -45,11 +45,11 @@ def show_summary(screen: Screen, result: Result) -> None:
 
 
 def _show_changes(screen: Screen, result: Result) -> None:
-    ships = advice.recommendation(result) == "ship"
+    aside = "" if advice.ships(result) else "not yet shown to be worth shipping"
     for name, lines in source_diffs(result.returned, result.baseline).items():
         if lines:
             subject = name if len(result.returned) > 1 else "your prompt"
-            screen.heading(f"Changes to {subject}", "" if ships else "not shown to help yet")
+            screen.heading(f"Changes to {subject}", aside)
             screen.rule()
             show_lines(screen, lines, command("export", result.run, "--format", "diff"))
             screen.rule()
@@ -58,9 +58,7 @@ def _show_changes(screen: Screen, result: Result) -> None:
 def _show_scores(screen: Screen, result: Result) -> None:
     if not result.pairs:
         return
-    header = [f"On {count(result.test_examples, 'held-out example')}", "Starting prompt"]
-    if advice.was_compared(result):
-        header.append(advice.finalist_name(result))
+    header = [f"On {count(result.test_examples, 'held-out example')}", *advice.side_names(result)]
     rows = [row[: len(header)] for row in score_table(result)]
     screen.gap()
     screen.table(rows, header, align="<>>"[: len(header)])

@@ -32,6 +32,7 @@ def verify(state: Search, runtime: NodeRuntime) -> Update:
     reused = note_finalist(runtime.store, setup.run_id, finalist.prompts) or setup.test_reused
     test = run_final_test(state, runtime, _formulas(state))
     result = Result(
+        goal=setup.goal,
         verdict="unmeasured",
         recommendation="test_more" if finalist.id else "keep",
         returned=finalist.prompts,

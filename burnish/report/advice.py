@@ -8,18 +8,13 @@ from burnish.report.figures import count, dollars, one_in, p_value, points, rati
 from burnish.report.outcomes import by_outcome, has_partial_credit
 
 if TYPE_CHECKING:
-    from burnish.state.result import Recommendation, Result
+    from burnish.state.result import Result
     from burnish.state.usage import Usage
 
 SAME_COST = 0.02
 """Costs that differ by less than this share are called the same."""
 
 _CONFIDENCE = ((0.001, "Very sure"), (0.01, "Sure"), (1.0, "Fairly sure"))
-_USUAL_RECOMMENDATION: dict[str | None, Recommendation] = {
-    "improved": "ship",
-    "cheaper": "ship",
-    "unchanged": "keep",
-}
 
 
 class Answer(NamedTuple):
@@ -28,28 +23,37 @@ class Answer(NamedTuple):
     detail: str
 
 
-def recommendation(result: Result) -> Recommendation:
-    """The result's recommendation. An old run has none, and gets its verdict's usual one."""
-    return result.recommendation or _USUAL_RECOMMENDATION.get(result.verdict, "test_more")
+def ships(result: Result) -> bool:
+    return result.recommendation == "ship"
 
 
-def finalist_name(result: Result) -> str:
-    """What the finalist is called. It is the new prompt only once it has earned the place."""
-    if recommendation(result) != "ship":
-        return "Best candidate"
-    return "New prompts" if len(result.returned) > 1 else "New prompt"
+def was_compared(result: Result) -> bool:
+    """Whether the test had two sides: a changed prompt, or another model."""
+    return bool(result.finalist or result.migration)
+
+
+def side_names(result: Result) -> list[str]:
+    """What each side of the test is called. A finalist is "new" only if it should be shipped."""
+    if move := result.migration:
+        return [f"Today, on {move.reference_model}", f"On {move.model}"]
+    plural = "s" if len(result.returned) > 1 else ""
+    finalist = f"New prompt{plural}" if ships(result) else "Best candidate"
+    return [f"Starting prompt{plural}", finalist][: 2 if result.finalist else 1]
 
 
 def decision(result: Result) -> Answer:
     """Whether to ship, with the verdict's sentence."""
     prompt = "prompts" if len(result.returned) > 1 else "prompt"
+    yes, no = f"Ship the new {prompt}", f"Keep your {prompt}"
+    if move := result.migration:
+        yes = f"Move to {move.model}{', with the new prompt' if result.finalist else ''}"
+        no = f"Stay on {move.reference_model}"
     short = {
-        "ship": f"Yes. Ship the new {prompt}.",
-        "keep": f"No. Keep your {prompt}.",
+        "ship": f"Yes. {yes}.",
+        "keep": f"No. {no}.",
         "test_more": "Not yet. Test on more rows.",
-    }[recommendation(result)]
-    if result.verdict is None:
-        short = "Not yet. The run has not finished."
+        None: "Not yet. The run has not finished.",
+    }[result.recommendation]
     return Answer("Should I ship it?", short, result.summary)
 
 
@@ -66,12 +70,14 @@ def cost(result: Result) -> Answer | None:
     before, after = result.before.per_thousand, result.after.per_thousand
     if not was_compared(result):
         return Answer(question, "The same as now", f"{_prices(before)}.")
-    times = result.cost_ratio or max(1, after.tokens) / max(1, before.tokens)
     prices = _prices(after, before)
+    if result.cost_ratio is None:
+        return Answer(question, "Unknown", f"A model has no known price. {prices}.")
+    relative = relative_cost(result.cost_ratio)
     if result.verdict == "unchanged":
-        detail = f"The best candidate would cost {_relative_cost(times)}. {prices}."
-        return Answer(question, "The same as now", detail)
-    return Answer(question, f"{_relative_cost(times).capitalize()} per request", f"{prices}.")
+        change = "The move" if result.migration else "The best candidate"
+        return Answer(question, "The same as now", f"{change} would cost {relative}. {prices}.")
+    return Answer(question, f"{relative.capitalize()} per request", f"{prices}.")
 
 
 def breakage(result: Result) -> Answer | None:
@@ -80,16 +86,12 @@ def breakage(result: Result) -> Answer | None:
         return None
     groups = by_outcome(result.pairs)
     broken, fixed = len(groups["broken"]), len(groups["fixed"])
-    fell, rose = "broke", "fixed"
+    fell, rose = "broke", "was fixed" if fixed == 1 else "were fixed"
     if has_partial_credit(result.pairs):
-        fell, rose = "scored lower", "raised"
+        fell, rose = "scored lower", "scored higher"
     short = f"{count(broken, 'example')} {fell}" if broken else f"No example {fell}"
-    detail = f"The {finalist_name(result).lower()} {rose} {fixed:,} of the {len(result.pairs):,}."
+    detail = f"Of the {len(result.pairs):,} tested, {count(fixed) if fixed else 'none'} {rose}."
     return Answer("What got worse?", short, detail)
-
-
-def was_compared(result: Result) -> bool:
-    return bool(result.finalist)
 
 
 def _evidence(result: Result) -> tuple[str, str]:
@@ -99,27 +101,27 @@ def _evidence(result: Result) -> tuple[str, str]:
         return "No gain was found", "That does not prove that there is no better prompt."
     low, high = result.gain_interval
     interval = f"The true change is probably between {points(low)} and {points(high)} points."
-    luck = (
-        f"Luck alone gives a gain this large {one_in(result.p_value)} ({p_value(result.p_value)})."
-    )
-    if result.test_reused and recommendation(result) == "ship":
+    luck = f"Luck alone would do this well {one_in(result.p_value)} ({p_value(result.p_value)})."
+    if result.test_reused and ships(result):
         return "Less sure than it looks", f"These test examples were used before. {interval}"
     if result.verdict == "improved":
         word = next(word for limit, word in _CONFIDENCE if result.p_value <= limit)
         return word, f"{luck} {interval}"
     if result.verdict == "cheaper":
-        return "Sure enough", f"Any loss is within the margin that counts as as good. {interval}"
+        return "Sure enough", f"{interval} Any loss is within the allowed margin."
     if high < 0:
-        return "Sure", f"The best candidate is worse than your prompt. {interval}"
-    if recommendation(result) == "test_more":
-        scored_higher = (result.score or 0) > (result.seed_score or 0)
-        return "Not sure", f"{luck} {interval}" if scored_higher else interval
+        return "Sure", f"It is worse than what you have. {interval}"
+    if result.recommendation == "test_more":
+        claims_gain = result.goal == "accuracy" and (result.score or 0) > (result.seed_score or 0)
+        doubt = luck if claims_gain else "A loss that matters is not ruled out."
+        return "Not sure", f"{doubt} {interval}"
     if result.reason:
         return "The score did not decide", f"A rule overrode it. {interval}"
     return "No gain was shown", interval
 
 
-def _relative_cost(times: float) -> str:
+def relative_cost(times: float) -> str:
+    """Such as "8.3 times as much" or "40% less"."""
     if abs(times - 1) < SAME_COST:
         return "about the same"
     if times >= 2:

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from burnish.report.advice import recommendation
+from burnish.report.advice import ships
 from burnish.report.figures import count
 from burnish.report.wording import Fact, command, spending
 
 if TYPE_CHECKING:
+    from burnish.state.pinned import PinnedCase
     from burnish.state.result import Result
 
+# A search that the budget ended says so in its notes.
 _STOP_REASONS = {
     "stages done": "The search had tried everything in its plan.",
     "no gain": "A whole round of the search found nothing better.",
     "no failures": "The best prompt got every search row right, which left nothing to mend.",
-    "budget": "The search had spent its budget. With a higher cap it would have tried more.",
 }
 
 
@@ -23,10 +26,18 @@ def run_facts(result: Result) -> list[Fact]:
     """What the prompt holds, why the search stopped and what the run spent."""
     facts = [
         ("Your data", _rows_held(result)),
+        ("Removed", _removed(result)),
+        ("Pinned", pinned_tally(result.pinned)),
         ("Stopped", _STOP_REASONS.get(result.stop_reason or "", "")),
         ("Spent", spending(result.usage)),
     ]
     return [(label, text) for label, text in facts if text]
+
+
+def pinned_tally(cases: Iterable[PinnedCase]) -> str:
+    """Such as "2 held, 1 fixed"."""
+    outcomes = Counter(case.outcome for case in cases)
+    return ", ".join(f"{n:,} {outcome}" for outcome, n in outcomes.items())
 
 
 def next_commands(result: Result) -> list[Fact]:
@@ -41,28 +52,54 @@ def next_commands(result: Result) -> list[Fact]:
         ]
     if result.verdict is None:
         return [("Carry on, without paying again for any reply", command("resume", run))]
-    if recommendation(result) == "ship" and result.prompt.retrieval:
-        return [
-            ("Get the prompt", command("export", run, "--format", "python")),
-            ("Get its pool.json", command("export", run, "--format", "pool")),
-        ]
-    if recommendation(result) == "ship":
-        return [_export(result, run)]
-    if result.returned != result.baseline:
-        return [("Test it on new rows", command("evaluate", run, "--data", "NEW_ROWS"))]
-    return [("See what the search tried", command("inspect", run))]
+    if ships(result):
+        return _exports(result, run) if result.finalist else []
+    if result.verdict == "unchanged" or not (result.finalist or result.migration):
+        return [_search_again(result, run)]
+    return [_test_again(result, run)]
 
 
-def _export(result: Result, run: str) -> Fact:
-    if result.prompt.form == "app":
-        return "Get the prompts for your app", command("export", run, "--format", "context")
-    if result.prompt.file:
-        return "Get a patch for your prompt file", command("export", run, "--format", "diff")
-    return "Get the prompt", command("export", run, "--format", "source")
+def _test_again(result: Result, run: str) -> Fact:
+    file, move = result.seed_prompt.file, result.migration
+    sides = [file.path if file else "YOUR_PROMPT_FILE", run] if result.finalist else [run]
+    models = ["--model", move.reference_model, "--model-b", move.model] if move else []
+    needed = f"about {result.examples_needed:,} " if result.examples_needed else ""
+    line = command("compare", *sides, "--data", "NEW_ROWS", *models)
+    return f"Compare the two on {needed}new rows", line
+
+
+def _search_again(result: Result, run: str) -> Fact:
+    options = ["--goal", "cost"] if result.goal == "cost" else []
+    if result.migration:
+        options += ["--reference-model", result.migration.reference_model]
+    if result.stop_reason == "budget":
+        purpose = "Search again with a higher cap"
+        options += ["--max-calls", str(3 * result.usage.calls)]
+    else:
+        purpose = "Search again when you have more rows"
+    return purpose, command("optimize", "--from", run, "--data", "ALL_ROWS", *options)
+
+
+def _exports(result: Result, run: str) -> list[Fact]:
+    formats = {"source": "Get the prompt"}
+    if result.prompt.retrieval:
+        formats = {"python": "Get the prompt", "pool": "Get its pool.json"}
+    elif result.prompt.form == "app":
+        formats = {"context": "Get the prompts for your app"}
+    elif result.prompt.file:
+        formats = {"diff": "Get a patch for your prompt file"}
+    return [(why, command("export", run, "--format", name)) for name, why in formats.items()]
+
+
+def _removed(result: Result) -> str:
+    if not result.removed:
+        return ""
+    passages = count(len(result.removed), "passage")
+    return f"{passages} dropped or reworded. A rule that no row needs goes too, so read them."
 
 
 def _rows_held(result: Result) -> str:
-    if result.returned == result.baseline:
+    if result.verdict is None or result.returned == result.baseline:
         return ""
     if retrieval := result.prompt.retrieval:
         return (
@@ -71,8 +108,7 @@ def _rows_held(result: Result) -> str:
         )
     examples = [each for prompt in result.returned.values() for each in prompt.examples]
     written = sum(each.synthetic for each in examples)
-    # An old run did not count its rows.
-    own = result.rows_shown or len(examples) - written
+    own = result.rows_shown
     holds = "The prompts hold" if len(result.returned) > 1 else "The prompt holds"
     rows = f"{own:,} of your rows word for word" if own else "none of your rows"
     others = f", and {count(written, 'model-written example')}" if written else ""

@@ -7,7 +7,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from burnish.report import advice, diffs, figures, next_steps, outcomes, search
+from burnish.report import advice, diffs, figures, next_steps, outcomes, search, wording
 from burnish.report.chart import draw_curve
 from burnish.report.doubtful_labels import doubtful_labels
 from burnish.report.traces import trace
@@ -21,8 +21,9 @@ _FILTERS = (
     advice.confidence,
     advice.cost,
     advice.decision,
-    advice.finalist_name,
-    advice.recommendation,
+    advice.relative_cost,
+    advice.ships,
+    advice.side_names,
     diffs.parse_diff,
     diffs.source_diffs,
     diffs.source_text,
@@ -33,6 +34,7 @@ _FILTERS = (
     figures.percent,
     figures.points,
     next_steps.next_commands,
+    next_steps.pinned_tally,
     next_steps.run_facts,
     outcomes.answers_given,
     outcomes.by_outcome,
@@ -40,6 +42,8 @@ _FILTERS = (
     outcomes.has_partial_credit,
     outcomes.illegal_replies,
     outcomes.score_table,
+    wording.origin_phrase,
+    wording.spending,
     draw_curve,
     export_prompts,
     spoken,
@@ -57,8 +61,8 @@ _TEMPLATES.filters |= {function.__name__: function for function in _FILTERS}
 
 def render_report(history: History) -> str:
     state = history.state
-    script = (files("burnish.report") / "templates" / "report.js").read_text(encoding="utf-8")
-    return _TEMPLATES.get_template("report.html").render(
+    return render_page(
+        "report.html",
         history=history,
         state=state,
         setup=state.setup,
@@ -68,13 +72,15 @@ def render_report(history: History) -> str:
         curve=search.curve(history),
         stages=search.stage_totals(history),
         doubtful_labels=doubtful_labels(history),
-        script=Markup(script),
-        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
 
 
-def render_template(name: str, **values: object) -> str:
-    return _TEMPLATES.get_template(name).render(values)
+def render_page(name: str, **values: object) -> str:
+    """Fill a template that extends `page.html`."""
+    script = (files("burnish.report") / "templates" / "report.js").read_text(encoding="utf-8")
+    script_hash = b64encode(sha256(script.encode()).digest()).decode()
+    template = _TEMPLATES.get_template(name)
+    return template.render(values, script=Markup(script), script_hash=script_hash)
 
 
 def render_summary(result: Result) -> str:

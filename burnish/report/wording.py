@@ -46,6 +46,13 @@ _NODE_PHRASES = {
     "evaluate": "Scoring the prompt",
     "compare": "Scoring A and B",
 }
+# Candidates keep the papers' terms for their origins.
+_PLAIN_ORIGINS = {
+    "few-shot: ": "a random set of examples: ",
+    "mutation: ": "a rewording: ",
+    "task intent": "a statement of the task's purpose",
+    "synthetic examples": "model-written examples",
+}
 
 
 def command(*words: object) -> str:
@@ -56,6 +63,14 @@ def command(*words: object) -> str:
 def stage_phrase(stage: str) -> str:
     """What a stage does, in words for users."""
     return _STAGE_PHRASES.get(stage, stage.capitalize())
+
+
+def origin_phrase(origin: str) -> str:
+    """How a candidate came about, in words for users."""
+    for term, plain in _PLAIN_ORIGINS.items():
+        if origin.startswith(term):
+            origin = plain + origin.removeprefix(term)
+    return origin[:1].upper() + origin[1:]
 
 
 def printable(text: str) -> str:

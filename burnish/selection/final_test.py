@@ -91,7 +91,7 @@ def conclude(
     if classes and (lost := lost_classes(rows, before, after)):
         return Conclusion("unchanged", comparison, "keep", reason=_lost_reason(lost))
     if goal == "cost" and cost_ratio > 1:
-        reason = "The goal is a lower cost, and the finalist costs more than the starting prompt."
+        reason = "The goal is a lower cost, and the best candidate costs more than your prompt."
         return Conclusion("unchanged", comparison, "keep", reason=reason)
     if low > 0:
         return Conclusion("improved", comparison, "ship")
@@ -107,7 +107,7 @@ def conclude(
     if comparison.gain <= 0:
         return Conclusion("unchanged", comparison, "keep")
     if not _is_worth_its_cost(cost_ratio, comparison, before, after):
-        reason = "The finalist scored higher, but it costs more and its lead could well be chance."
+        reason = "The best candidate costs more, and its lead could well be chance."
         return Conclusion("unchanged", comparison, "test_more", comparison.examples_needed, reason)
     return Conclusion("unproven", comparison, "test_more", comparison.examples_needed)
 
@@ -159,4 +159,4 @@ def _lost_reason(lost: Sequence[str]) -> str:
     names = ", ".join(f'"{label}"' for label in lost[:_MOST_CLASSES_TO_NAME])
     if len(lost) > _MOST_CLASSES_TO_NAME:
         names += f" and {len(lost) - _MOST_CLASSES_TO_NAME} more"
-    return f"The finalist has stopped finding {names}, which the starting prompt found."
+    return f"The best candidate has stopped finding {names}, which the starting prompt found."

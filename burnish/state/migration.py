@@ -23,16 +23,18 @@ class Migration(Value):
         return " ".join(filter(None, parts))
 
     def _measured(self, result: "Result") -> str:
-        prompt = "the new prompt" if result.finalist else "the starting prompt"
+        prompt = "the new prompt" if result.recommendation == "ship" else "the best candidate"
+        if not result.finalist:
+            prompt = "the starting prompt"
         rows = f"{result.test_examples} held-out examples"
         if self.model_labelled:
             return (
-                f"On {self.model}, {prompt} scored {result.score:.0%} for agreement with "
+                f"On {self.model}, {prompt} scored {result.score:.1%} for agreement with "
                 f"{self.reference_model} on {rows}, which says nothing of which model is right."
             )
         return (
-            f"On {self.model}, {prompt} scored {result.score:.0%} on {rows}, against "
-            f"{result.seed_score:.0%} for the starting prompt on {self.reference_model}."
+            f"On {self.model}, {prompt} scored {result.score:.1%} on {rows}, against "
+            f"{result.seed_score:.1%} for the starting prompt on {self.reference_model}."
         )
 
     def _advice(self, result: "Result") -> str:
@@ -42,9 +44,9 @@ class Migration(Value):
             return "The move is an improvement."
         if result.verdict == "cheaper":
             return f"The move is cheaper, and the score is shown to be {margin}."
-        if result.examples_needed and high >= 0:
+        if (needed := result.examples_needed) and high >= 0:
             claim = "that it is better" if low > -self.margin else f"that it is {margin}"
-            return f"It is not yet shown {claim}; about {result.examples_needed:,} would tell."
+            return f"It is not yet shown {claim}. About {needed:,} test examples would tell."
         if result.reason or low <= -self.margin:
             return f"Keep the starting prompt on {self.reference_model}."
         return f"The score is shown to be {margin}, but no saving is shown."

@@ -7,6 +7,7 @@ from burnish.state.formula import FormulaStudy
 from burnish.state.migration import Migration
 from burnish.state.pinned import PinnedCase
 from burnish.state.prompt import Prompt
+from burnish.state.recipe import Goal
 from burnish.state.results import RowResult
 from burnish.state.review import Proposal
 from burnish.state.usage import Usage
@@ -45,6 +46,7 @@ class Measurement(Value):
 
 class Result(Value):
     status: Literal["finished", "awaiting_review"] = "finished"
+    goal: Goal = "accuracy"
     verdict: Verdict | None = None
     recommendation: Recommendation | None = None
     reason: str = ""
@@ -133,14 +135,18 @@ class Result(Value):
             return f"{subject} cheaper, and as good: {it} scored {scores}."
         if self.verdict == "unchanged" and not self.finalist:
             return f"No candidate beat the starting prompt, which scored {self.score:.1%} {tested}."
-        doubt = "That could be chance" if self.score > self.seed_score else "It may be as good"
-        if self.removed:
-            doubt = "It is cheaper, but not yet shown to be as good"
-        if self.examples_needed:
-            doubt += f": about {self.examples_needed:,} test examples would tell"
-        is_open = self.verdict == "unproven" or self.examples_needed
-        sentences = [f"The best candidate scored {scores}.", self.reason]
-        return " ".join(filter(None, [*sentences, f"{doubt}." if is_open else ""]))
+        return f"The best candidate scored {scores}. {self._doubt}".strip()
+
+    @property
+    def _doubt(self) -> str:
+        """Why the finalist is not advised, and how many test examples would settle that."""
+        if not self.examples_needed:
+            return self.reason
+        is_higher = (self.score or 0) > (self.seed_score or 0)
+        doubt = "It is cheaper, but not yet shown to be as good."
+        if is_higher and not self.removed:
+            doubt = "That could be chance."
+        return f"{self.reason or doubt} About {self.examples_needed:,} test examples would tell."
 
     def as_json(self) -> dict[str, Any]:
         """The object that `--json` prints."""

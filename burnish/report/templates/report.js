@@ -55,9 +55,9 @@ function setUpFilter(section) {
       radio.nextElementSibling.textContent = having(radio.value).length.toLocaleString("en");
     }
     showAll.hidden = shown.size === matches.length;
-    document.getElementById("shown").textContent = matches.length
-      ? `Showing ${shown.size} of ${matches.length}`
-      : "No example matches.";
+    let status = `Showing ${shown.size} of ${matches.length}`;
+    if (!matches.length) status = found.length ? `None here; ${found.length} under All` : "No match";
+    document.getElementById("shown").textContent = status;
     return matches;
   }
 
