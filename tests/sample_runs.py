@@ -1,6 +1,8 @@
 """One simulated run of each kind, made when first asked for. Tests only read them."""
 
+import json
 import os
+import re
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from unittest.mock import patch
@@ -9,10 +11,38 @@ import burnish
 from tests import long_prompt
 from tests.conftest import KEY, MODELS
 from tests.scripted import Scripted
-from tests.world import SEED_INSTRUCTION, TICKET, World
+from tests.world import SEED_INSTRUCTION, TICKET, World, reply_type, text_of
 
 PROMPT = SEED_INSTRUCTION + "\n\n{ticket}"
 NO_CREDIT = (429, {"error": {"message": "No credit.", "code": "insufficient_quota"}}, {})
+
+CAUSES = {
+    "gift card": "Gift cards are refunded, although the right answers deny them.",
+    "marketplace": "No policy covers marketplace orders, which the right answers escalate.",
+}
+
+
+def diagnosing(world):
+    """Have the long prompt's optimizer name each group of failures, and each edit's group."""
+    plain_reply = world.reply
+
+    def reply(body):
+        request = "\n".join(map(text_of, body["messages"]))
+        if reply_type(body) == "Diagnosis":
+            failed = re.findall(r"my problem is: ([\w ]+)\..*\nRight answer.*\n.*\nFault", request)
+            groups = [
+                {"cause": cause, "cases": [at for at, each in enumerate(failed, 1) if each == name]}
+                for name, cause in CAUSES.items()
+                if name in failed
+            ]
+            return json.dumps({"groups": groups})
+        if reply_type(body) == "Edits":
+            edits = json.loads(plain_reply(body))["edits"]
+            return json.dumps({"edits": [each | {"group": at} for at, each in enumerate(edits, 1)]})
+        return plain_reply(body)
+
+    world.reply = reply
+    return world
 
 
 @contextmanager
@@ -37,7 +67,7 @@ class SampleRuns:
         task = {"description": "Route support tickets to the right queue.", "prompt": PROMPT}
         return self.make(name, world, **task | {"examples": world.examples(rows)} | keys)
 
-    def support(self, name, slips=0.0, **keys):
+    def support(self, name, world, **keys):
         """A run on the long production prompt."""
         task = {
             "description": "Decide what to do with a customer's message.",
@@ -45,7 +75,7 @@ class SampleRuns:
             "data": long_prompt.ROWS,
             "price": (0.15, 0.6),
         }
-        return self.make(name, long_prompt.endpoint(slips), **task | keys)
+        return self.make(name, world, **task | keys)
 
     @cached_property
     def improved(self):
@@ -57,17 +87,26 @@ class SampleRuns:
     @cached_property
     def mended(self):
         """Improved by two edits."""
-        return self.support("mended", settings={"stages": ["refine"], "test_size": 75})
+        world = diagnosing(long_prompt.endpoint())
+        return self.support("mended", world, settings={"stages": ["refine"], "test_size": 75})
 
     @cached_property
     def unproven(self):
-        """With partial credit."""
-        return self.support("unproven", slips=0.04, settings={"stages": ["refine"]})
+        """With partial credit, and edits that name no group of failures."""
+        world = long_prompt.endpoint(slips=0.04)
+        return self.support("unproven", world, settings={"stages": ["refine"]})
 
     @cached_property
     def cheaper(self):
         settings = {"stages": ["drop"], "dev_size": 12}
-        return self.support("cheaper", goal="cost", settings=settings, max_calls=400)
+        return self.support("cheaper", long_prompt.endpoint(), goal="cost", settings=settings)
+
+    @cached_property
+    def cheaper_unproven(self):
+        settings = {"stages": ["drop"], "dev_size": 8, "test_size": 12}
+        return self.support(
+            "cheaper_unproven", long_prompt.endpoint(), goal="cost", settings=settings
+        )
 
     @cached_property
     def unchanged(self):
@@ -87,3 +126,11 @@ class SampleRuns:
         prices = {"reference_price": (10, 10), "price": (1, 1)}
         settings = {"stages": [], "dev_size": 8, "test_size": 70}
         return self.route("moved", world, 90, settings=settings, **models, **prices)
+
+    @cached_property
+    def formula(self):
+        keys = {
+            "settings": {"dev_size": 12, "test_size": 20, "shot_draws": 2},
+            "formula": {"baselines": {"Courteous": ["polite"]}},
+        }
+        return self.route("formula", World(repeatable=True), 100, recipe="formula", **keys)

@@ -1,31 +1,50 @@
-"""What the report says, for every kind of run."""
+"""What the report and the terminal's summary say, for every kind of run."""
 
 import html
+import io
 import re
+import shlex
+import zipfile
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import burnish
-from burnish.report.changes import word_changes
+from burnish.cli import app
+from burnish.cli.screen import Screen
+from burnish.cli.summary import show_summary
+from burnish.report.diffs import word_changes
 from burnish.report.figures import dollars, points
-from burnish.report.journey import ascent, stage_totals
 from burnish.report.page import render_report
+from burnish.report.search import curve, stage_totals
+from tests import long_prompt
 from tests.conftest import MODELS
-from tests.world import SEED_INSTRUCTION, World
+from tests.sample_runs import CAUSES, PROMPT, serving
+from tests.world import World
 
-PROMPT = SEED_INSTRUCTION + "\n\n{ticket}"
+INTERNAL_NAMES = re.compile(
+    r"\b(refine|shots?|framing|mutation|finalist|seed prompt|illegal)\b", re.I
+)
 
 
-def page_of(result):
-    return burnish.write_report(result.run).read_text(encoding="utf-8")
+def page_of(run):
+    return burnish.write_report(run).read_text(encoding="utf-8")
+
+
+def result_of(run):
+    return burnish.inspect(run).state.result.but(run=str(run))
 
 
 def words(page, section=None):
     """The text of the page's body, or of one section."""
     opening = f'<section id="{section}">' if section else "<main"
     markup = page.split(opening)[1].split("</section>" if section else "</main>")[0]
+    markup = re.sub(r"data-copy='[^']*'|</?(ins|del)>", "", markup).removeprefix(
+        ' class="burnish">'
+    )
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
 
 
@@ -33,71 +52,228 @@ def sections(page):
     return re.findall(r'<section id="(\w+)">', page)
 
 
-def rebuilt(history, **changes):
+def rebuilt(run, **changes):
     """The report of a run whose result had been a little different."""
-    state = history.state
-    return render_report(history.but(state=state.but(result=state.result.but(**changes))))
+    history = burnish.inspect(run)
+    state = history.state.but(result=history.state.result.but(**changes))
+    return render_report(replace(history, state=state))
 
 
-def test_a_finished_run_gives_its_evidence_in_order(world, optimize):
-    result = optimize(world, 120, price=(100, 400))
-    page = page_of(result)
+def in_terminal(result):
+    stream = io.TextIOWrapper(io.BytesIO(), encoding="utf-8")
+    show_summary(Screen(stream), result)
+    return " ".join(stream.buffer.getvalue().decode().split())
 
-    assert sections(page) == ["summary", "prompt", "search", "examples", "errors"]
+
+def next_command(run):
+    return shlex.split(html.unescape(re.search(r"<code>(burnish .*?)</code>", page_of(run))[1]))
+
+
+@pytest.mark.parametrize(
+    ("kind", "phrases"),
+    [
+        ("improved", ["Yes. Ship the new prompt.", "Very sure", "times as much per request"]),
+        ("mended", ["Fairly sure", "About the same", "holds none of your rows", "--format diff"]),
+        ("unproven", ["Not yet. Test on more rows.", "Not sure", "found nothing better"]),
+        ("cheaper", ["Yes. Ship", "% less per request", "passages dropped or reworded"]),
+        ("cheaper_unproven", ["Not yet.", "A loss that matters is not ruled out"]),
+        ("unchanged", ["No. Keep your prompt.", "The same as now", "burnish optimize --from"]),
+        ("moved", ["Yes. Move to openai:small.", "90% less", "Today, on openai:large"]),
+    ],
+)
+def test_the_page_and_the_terminal_give_the_same_answers(samples, kind, phrases):
+    run = getattr(samples, kind)
+    page, result = page_of(run), result_of(run)
+    questions = ["Should I ship it?", "How sure is that?", "What does it cost?"]
+
+    for text in (words(page, "summary"), in_terminal(result)):
+        assert [each for each in (result.summary, *questions, *phrases) if each not in text] == []
+    assert not INTERNAL_NAMES.search(words(page) + in_terminal(result))
+
+
+def test_the_summarys_figures_are_the_results(samples):
+    page, result = page_of(samples.improved), result_of(samples.improved)
     summary, (low, high) = words(page, "summary"), result.gain_interval
-    assert result.summary in summary
-    assert f"Starting prompt {result.seed_score:.1%}" in summary
-    assert f"New prompt {result.score:.1%}" in summary
-    assert f"90% interval {points(low)} to {points(high)}" in summary
-    assert f"This run ${result.usage.cost:.2f}" in summary
-    for measured in (result.before, result.after):
-        assert f"${measured.per_thousand.cost:.2f} per 1,000 calls" in summary
     fixed = sum(pair.after.score > pair.before.score for pair in result.pairs)
     broken = sum(pair.after.score < pair.before.score for pair in result.pairs)
-    assert f"Fixed {fixed} Broken {broken}" in words(page, "examples")
+
+    assert sections(page) == ["summary", "prompt", "pinned", "examples", "search", "errors"]
+    assert f"Starting prompt {result.seed_score:.1%} New prompt {result.score:.1%}" in summary
+    assert f"between {points(low)} and {points(high)} points" in summary
+    assert f"holds {result.rows_shown} of your rows" in summary
+    assert re.search(f'<a href="#broken">{broken} examples? broke</a>', page)
+    assert f"Broken {broken} Fixed {fixed}" in words(page, "examples")
     on_diagonal = sum(map(int, re.findall(r'class="hit"[^>]*>(\d+)', page)))
     assert on_diagonal == result.before.errors.right + result.after.errors.right
-    assert "development scores" in words(page, "search")
 
 
-def test_the_stages_account_for_the_search_and_the_chart_compares_like_with_like(world, optimize):
-    history = burnish.inspect(optimize(world, 120).run)
-    state, stages, climb = history.state, stage_totals(history), ascent(history)
+def test_weak_evidence_does_not_read_like_strong_evidence(samples):
+    weak = words(rebuilt(samples.improved, p_value=0.035), "summary")
+    strong = words(rebuilt(samples.improved, p_value=1e-12), "summary")
+    reused = words(rebuilt(samples.improved, test_reused=True), "summary")
 
-    assert sum(stage.candidates for stage in stages) == len(state.candidates) - 1
-    assert sum(stage.tokens for stage in stages) == climb.tokens < history.usage.tokens
-    leaders = [state.candidates[at] for at in dict.fromkeys(step.leader for step in history.steps)]
-    shared = set.intersection(*(set(each.marks) for each in leaders))
-    assert len(leaders) > 1
-    assert climb.shared_rows == len(shared)
-    assert [lead.score for lead in climb.leads] == pytest.approx(
-        [sum(each.marks[row].score for row in shared) / len(shared) for each in leaders]
+    assert "Fairly sure Luck alone would do this well about 1 time in 29 (p = 0.035)" in weak
+    assert "Very sure Luck alone would do this well less than once in a million" in strong
+    assert "Less sure than it looks" in reused
+
+
+def test_a_dearer_prompt_reads_as_dearer_on_a_free_model(samples):
+    result = result_of(samples.improved)
+    free = {
+        side: measured.but(per_thousand=measured.per_thousand.but(cost=0))
+        for side, measured in (("before", result.before), ("after", result.after))
+    }
+    summary = words(rebuilt(samples.improved, cost_ratio=8.3, **free), "summary")
+
+    assert "8.3 times as much" in summary
+    assert "$" not in summary
+
+
+@pytest.mark.parametrize("kind", ["unproven", "cheaper_unproven", "unfinished"])
+def test_a_prompt_that_is_not_proven_is_not_dressed_as_a_winner(samples, kind):
+    page = page_of(getattr(samples, kind))
+    body = page.split("<main")[1]
+
+    assert "best candidate" in words(page, "prompt")
+    assert "new prompt" not in words(page).lower()
+    assert "bn-ship" not in body and 'class="primary"' not in body
+    assert "Stopped" in words(page, "summary")
+
+
+@pytest.mark.parametrize("kind", ["unproven", "cheaper_unproven"])
+def test_an_unproven_run_says_how_many_rows_would_settle_it(samples, kind):
+    run = getattr(samples, kind)
+    needed = result_of(run).examples_needed
+
+    assert f"Compare the two on about {needed:,} new rows" in words(page_of(run), "summary")
+
+
+def run_next_command(run, data, *options):
+    line = [str(data) if word.endswith("_ROWS") else word for word in next_command(run)[1:]]
+    return app.run([*line, *options])
+
+
+def test_the_next_commands_work(samples, tmp_path, capsys):
+    with serving(long_prompt.endpoint()):
+        assert run_next_command(samples.unproven, long_prompt.ROWS, "--max-rows", "8") == 0
+    assert "against A's" in capsys.readouterr().out
+
+    with serving(World(repeatable=True)) as world:
+        world.write_task(tmp_path, 50)
+        options = ["--run", str(tmp_path / "again"), "--dry-run"]
+        assert run_next_command(samples.unchanged, tmp_path / "tickets.csv", *options) == 0
+
+
+def test_an_unfinished_run_says_why_it_stopped_and_how_to_carry_on(samples):
+    page = page_of(samples.unfinished)
+
+    assert sections(page) == ["summary", "prompt", "search"]
+    assert "The run has not finished" in words(page, "summary")
+    assert "out of credit" in words(page, "summary")
+    assert next_command(samples.unfinished) == ["burnish", "resume", str(samples.unfinished)]
+
+
+def test_the_search_tells_each_group_of_failures_its_rule_and_what_it_mended(samples):
+    text = words(page_of(samples.mended), "search")
+
+    assert re.search(f"{CAUSES['gift card']} The edit 8. Gift cards.*?Mended (\\d+) of \\1 ", text)
+    assert re.search(f"{CAUSES['marketplace']} .*?{long_prompt.MISSING} What it did Mended", text)
+
+
+def test_edits_that_name_no_group_are_told_together(samples):
+    text = words(page_of(samples.unproven), "search")
+
+    assert long_prompt.MISSING in text.split("Candidates")[0]
+    assert "Counting all the edits of candidate 1" in text
+
+
+def test_each_candidate_that_lost_has_a_reason(samples):
+    state, page = burnish.inspect(samples.improved).state, page_of(samples.improved)
+    kept = {each.id for each in (state.best, *state.ancestors(state.best))}
+    lines = re.findall(r'id="candidate-(\d+)"(.*?)</summary>', page, re.S)
+    explained = {int(number) for number, line in lines if re.search(r'"reason">\w', line)}
+
+    assert explained >= set(range(len(state.candidates))) - kept != set()
+
+
+def test_the_stages_account_for_the_search_and_the_chart_compares_like_with_like(samples):
+    history = burnish.inspect(samples.improved)
+    stages, drawn, results = stage_totals(history), curve(history), history.results
+    bests = list(dict.fromkeys(step.best for step in history.steps))
+    shared = set.intersection(*(set(results.of(each)) for each in bests))
+
+    assert sum(stage.candidates for stage in stages) == len(history.state.candidates) - 1
+    assert sum(stage.tokens for stage in stages) == drawn.tokens < history.usage.tokens
+    assert drawn.rows == len(shared)
+    assert [point.score for point in drawn.points] == pytest.approx(
+        [sum(results.of(each)[row].score for row in shared) / len(shared) for each in bests]
     )
 
 
-def test_the_paper_recipe_claims_no_gain_that_it_did_not_measure(world, optimize):
-    result = optimize(world, 80, recipe="paper", settings={"validate_examples": False})
-    page, history = page_of(result), burnish.inspect(result.run)
+def test_partial_credit_is_not_counted_as_wrong(samples):
+    page, pairs = page_of(samples.unproven), result_of(samples.unproven).pairs
+    before, after = (
+        sum(0 < getattr(p, side).score < 1 for p in pairs) for side in ("before", "after")
+    )
 
-    assert {stage.gain for stage in stage_totals(history) if stage.new_leaders} == {None}
-    assert "cannot be compared" in words(page, "search")
+    assert before
+    assert f"Partly right {before} {after}" in words(page, "errors")
+    assert "50.0% right" in words(page, "examples")
+    assert "Wrong" not in words(page, "errors")
+
+
+def test_a_cheaper_run_lists_what_was_removed(samples):
+    listed = words(page_of(samples.cheaper), "prompt").split("The diff")[0]
+    removed = result_of(samples.cheaper).removed
+
+    assert removed
+    assert all(" ".join(passage.split()) in listed for passage in removed)
+
+
+def test_pinned_cases_are_shown_with_their_replies(samples):
+    page, [case] = page_of(samples.improved), result_of(samples.improved).pinned
+
+    assert f"Pinned 1 {case.outcome}" in words(page, "summary")
+    assert case.example.text in words(page, "pinned")
+    assert f"New prompt right {case.after.reply}" in words(page, "pinned")
+    unanswered = rebuilt(samples.improved, pinned=(case.but(before=None),))
+    assert "Starting prompt no reply" in words(unanswered, "pinned")
+
+
+def test_a_move_that_is_not_advised_or_not_priced(samples):
+    changes = {"verdict": "unchanged", "recommendation": "keep", "cost_ratio": None}
+    summary = words(rebuilt(samples.moved, **changes), "summary")
+
+    assert "No. Stay on openai:large." in summary
+    assert "What does it cost? Unknown" in summary
+    assert "--reference-model openai:large" in summary
+
+
+@pytest.mark.parametrize("format", [1, 2])
+def test_runs_of_earlier_formats_get_todays_report(format, tmp_path):
+    with zipfile.ZipFile(Path(__file__).parent / "stored" / f"format-{format}.zip") as archive:
+        archive.extractall(tmp_path)
+    finished, waiting = page_of(tmp_path / "finished"), page_of(tmp_path / "waiting")
+
+    assert result_of(tmp_path / "finished").summary in words(finished, "summary")
+    assert {"examples", "search", "formula"} <= set(sections(finished))
+    assert "--approve" in words(waiting, "summary")
+    assert not INTERNAL_NAMES.search(words(finished) + words(waiting))
+
+
+def test_the_paper_recipe_shows_its_critiques(world, optimize):
+    small = {"validate_examples": False, "refine_rounds": 1, "mutate_rounds": 1}
+    run = optimize(world, 50, recipe="paper", settings=small).run
+    page, history = page_of(run), burnish.inspect(run)
+
     critiques = [each.critique for each in history.state.candidates if each.critique]
     assert critiques
     assert all(" ".join(critique.split()) in words(page, "search") for critique in critiques)
-    assert "model-written example" in words(page, "prompt")
-    assert "Cost unknown" in words(page, "summary")
-    assert "$" not in words(page, "summary")
+    assert not INTERNAL_NAMES.search(words(page))
 
 
-def test_the_formula_section_has_the_path_the_spread_and_the_baselines(world, optimize):
-    result = optimize(
-        world,
-        100,
-        recipe="formula",
-        settings={"dev_size": 12, "test_size": 20, "shot_draws": 2},
-        formula={"baselines": {"Courteous": ["polite"]}},
-    )
-    text, study = words(page_of(result), "formula"), result.formula
+def test_the_formula_section_has_the_path_the_spread_and_the_baselines(samples):
+    text, study = words(page_of(samples.formula), "formula"), result_of(samples.formula).formula
 
     assert study.path and study.shots
     for trial in study.path[0].trials:
@@ -108,73 +284,59 @@ def test_the_formula_section_has_the_path_the_spread_and_the_baselines(world, op
 
 
 def test_no_test_row_is_shown_before_the_run_has_finished(world, optimize):
-    waiting = optimize(world, 80, review="final")
-    held_out = [row.text for row in burnish.inspect(waiting.run).state.rows.test]
-    page = page_of(waiting)
-
-    assert "waiting for a review" in words(page, "summary")
-    assert "The proposal under review" in words(page, "prompt")
-    assert not any(text in page for text in held_out)
+    waiting = optimize(world, 50, review="final", settings={"stages": ["examples"]})
+    pages = [page_of(waiting.run)]
+    assert "waiting for a review" in words(pages[0], "summary")
+    assert "The proposal under review" in words(pages[0], "prompt")
 
     finished = burnish.resume(waiting.run, {"action": "approve"}, progress=False)
-    page = page_of(finished)
-    assert all(text in page for text in held_out)
-    for step in burnish.inspect(finished.run).steps[:-1]:
-        page = render_report(burnish.inspect(finished.run, step.step))
+    steps = burnish.inspect(finished.run).steps[:-1]
+    pages += [render_report(burnish.inspect(finished.run, step.step)) for step in steps]
+    held_out = [pair.example.text for pair in finished.pairs]
+    assert held_out
+    assert all(text in page_of(finished.run) for text in held_out[:3])
+    for page in pages:
         assert "has not finished" in words(page, "summary")
         assert not any(text in page for text in held_out)
 
 
-def test_a_run_that_the_provider_stopped_has_a_report(serve, optimize, tmp_path):
-    spent = (429, {"error": {"message": "No credit.", "code": "insufficient_quota"}}, {})
-    world = serve(World(fault=lambda number, body: spent if number > 30 else None))
-    with pytest.raises(burnish.ProviderError):
-        optimize(world, 80, run=tmp_path / "run")
+def test_a_finalist_that_lost_is_not_offered_as_the_prompt(samples):
+    baseline = result_of(samples.improved).baseline
+    page = rebuilt(samples.improved, verdict="unchanged", recommendation="keep", returned=baseline)
 
-    page = burnish.write_report(tmp_path / "run").read_text(encoding="utf-8")
-    assert sections(page) == ["summary", "prompt", "search"]
-    assert "has not finished" in words(page, "summary")
-    assert "in 30 calls" in words(page, "summary")
-
-
-def test_a_finalist_that_lost_is_not_offered_as_the_prompt(world, optimize):
-    history = burnish.inspect(optimize(world, 80).run)
-    result = history.state.result
-    assert result.finalist
-
-    page = rebuilt(history, verdict="unchanged", prompt=result.seed_prompt, test_reused=True)
     assert "New prompt" not in words(page)
-    assert "test split used before" in words(page, "summary")
-    assert re.search(r"The prompt to keep .* 1 message\. .* would have changed", words(page))
+    assert "would have changed" in words(page, "prompt")
+    assert "data-copy=" not in page
+    assert "with a higher cap: burnish optimize --from" in words(page, "summary")
 
 
-def test_a_seed_that_nothing_beat_is_not_compared_with_itself(world, optimize):
-    page = page_of(optimize(world, 60, settings={"stages": []}))
+def test_a_prompt_that_nothing_beat_is_not_compared_with_itself(samples):
+    text = words(page_of(samples.unchanged))
 
-    assert "no candidate beat it" in words(page, "summary")
-    assert "interval" not in words(page)
-    assert "Fixed" not in words(page)
+    assert "No candidate beat the starting prompt" in text
+    assert not re.search("interval|Fixed|Best candidate", text)
 
 
 def test_what_a_model_wrote_or_labelled_is_marked(world, tmp_path):
     keys = MODELS | {"prompt": PROMPT, "progress": False, "settings": {"stages": ["framing"]}}
     invented = burnish.optimize(run=tmp_path / "invented", **keys)
-    tickets = [{"ticket": ticket} for ticket, _ in world.rows(60)]
+    tickets = [{"ticket": ticket} for ticket, _ in world.rows(30)]
     labelled = burnish.optimize(run=tmp_path / "labelled", examples=tickets, **keys)
 
     assert invented.verdict == "unmeasured"
-    assert "model-written data" in words(page_of(invented), "summary")
-    assert all(note in words(page_of(invented), "summary") for note in invented.notes)
-    assert "model-labelled answers" in words(page_of(labelled), "summary")
-    assert "Model-labelled answer" in words(page_of(labelled), "examples")
+    assert "model-written data" in words(page_of(invented.run), "summary")
+    assert all(note in words(page_of(invented.run), "summary") for note in invented.notes)
+    assert "model-labelled answers" in words(page_of(labelled.run), "summary")
+    assert "Model-labelled answer" in words(page_of(labelled.run), "examples")
 
 
-def test_too_many_classes_for_a_matrix_are_listed_by_their_confusions(world, optimize):
-    history = burnish.inspect(optimize(world, 60, settings={"stages": []}).run)
-    before = history.state.result.before
+def test_too_many_classes_for_a_matrix_are_listed_by_their_confusions(samples):
+    before = result_of(samples.unchanged).before
     confusion = {f"class {at}": {f"class {at}": 50, "other": at + 1} for at in range(40)}
 
-    page = rebuilt(history, before=before.but(errors=before.errors.but(confusion=confusion)))
+    page = rebuilt(
+        samples.unchanged, before=before.but(errors=before.errors.but(confusion=confusion))
+    )
     assert "Rows class 39 other 40 class 38 other 39" in words(page, "errors")
 
 

@@ -19,7 +19,9 @@ class Finding(NamedTuple):
 
     change: Change
     candidate: CandidateId
+    cause: str
     effect: Effect
+    """For an edit that names no group, that of all its candidate's edits together."""
     kept: bool
     """Whether the best candidate descends from the edit."""
 
@@ -29,7 +31,8 @@ class Standing(NamedTuple):
     gain: float | None
     """Its gain over the best candidate of the time, if they met enough of the same rows."""
     reason: str
-    """Why it lost, if it did."""
+    """Why it lost or, where its gain does not say so, why it won."""
+    has_lost: bool
 
 
 class Point(NamedTuple):
@@ -63,22 +66,54 @@ def findings(history: History) -> list[Finding]:
     found: dict[Change, Finding] = {}
     for candidate in (*lineage, *state.candidates):
         for change in candidate.changes:
-            if change.cause and change not in found:
-                effect = effect_of(change, candidate, history.results, history.pool)
-                found[change] = Finding(change, candidate.id, effect, candidate.id in kept)
+            # A drop answers no failure.
+            if (cause := change.cause or candidate.critique) and change not in found:
+                effect = _effect(change, candidate, history)
+                found[change] = Finding(change, candidate.id, cause, effect, candidate.id in kept)
     return sorted(found.values(), key=lambda each: (not each.kept, -each.effect.mended))
 
 
+def _effect(change: Change, candidate: Candidate, history: History) -> Effect:
+    results, parent = history.results, candidate.parent or 0
+    if change.cause:
+        return effect_of(change, candidate, results, history.pool)
+    rows = results.shared(candidate.id, parent)
+    scores = [(results.of(parent)[row].score, results.of(candidate.id)[row].score) for row in rows]
+    return Effect(
+        mended=sum(new > old for old, new in scores),
+        unmended=sum(new == old < 1 for old, new in scores),
+        broken=sum(new < old for old, new in scores),
+    )
+
+
 def standings(history: History) -> list[Standing]:
+    state = history.state
+    lineage = {each.id for each in (state.best, *state.ancestors(state.best))}
     listed = []
-    for candidate in history.state.candidates:
+    for candidate in state.candidates:
         rival = next(step.best for step in history.steps if step.candidates > candidate.id)
         is_comparable = len(history.results.shared(candidate.id, rival)) >= FEWEST_SHARED_ROWS
-        has_lost = candidate.status in ("passed over", "rejected")
-        reason = candidate.objection or "It did no better than the best candidate of the time."
         gain = candidate.gain if is_comparable else None
-        listed.append(Standing(candidate, gain, reason if has_lost else ""))
+        has_lost = candidate.id not in lineage and not candidate.pending
+        reason = "It is waiting to be scored." if candidate.pending else ""
+        if has_lost:
+            reason = _why_it_lost(candidate, state.best_id)
+        elif (
+            gain is not None and gain <= 0 and _length(candidate) < _length(state.candidates[rival])
+        ):
+            reason = "It won by being shorter."
+        listed.append(Standing(candidate, gain, reason, has_lost))
     return listed
+
+
+def _why_it_lost(candidate: Candidate, best: CandidateId) -> str:
+    if candidate.status == "adopted":
+        return f"It led for a time, and then gave way to candidate {best}."
+    return candidate.objection or "It did no better than the best candidate of the time."
+
+
+def _length(candidate: Candidate) -> int:
+    return sum(len(prompt.text) for prompt in candidate.prompts.values())
 
 
 def curve(history: History) -> Curve | None:
