@@ -134,3 +134,8 @@ class SampleRuns:
             "formula": {"baselines": {"Courteous": ["polite"]}},
         }
         return self.route("formula", World(repeatable=True), 100, recipe="formula", **keys)
+
+    @cached_property
+    def retrieving(self):
+        settings = {"stages": ["examples"], "few_shot_count": 4, "retrieval": True}
+        return self.route("retrieving", World(repeatable=True), 120, settings=settings)

@@ -176,8 +176,8 @@ def test_an_unfinished_run_says_why_it_stopped_and_how_to_carry_on(samples):
 def test_the_search_tells_each_group_of_failures_its_rule_and_what_it_mended(samples):
     text = words(page_of(samples.mended), "search")
 
-    assert re.search(f"{CAUSES['gift card']} The edit 8. Gift cards.*?Mended (\\d+) of \\1 ", text)
-    assert re.search(f"{CAUSES['marketplace']} .*?{long_prompt.MISSING} What it did Mended", text)
+    assert re.search(rf"{CAUSES['gift card']} The edit 8\..*? Of (\d+) other.*? mended \1 ", text)
+    assert re.search(rf"{CAUSES['marketplace']} .*?{long_prompt.MISSING} What it did Of \d", text)
 
 
 def test_edits_that_name_no_group_are_told_together(samples):
@@ -228,6 +228,16 @@ def test_a_cheaper_run_lists_what_was_removed(samples):
 
     assert removed
     assert all(" ".join(passage.split()) in listed for passage in removed)
+
+
+def test_a_prompt_that_retrieves_shows_its_pool(samples):
+    page, result = page_of(samples.retrieving), result_of(samples.retrieving)
+    pool, shown = result.prompt.retrieval.pool, words(page, "prompt")
+
+    assert f"a pool of {len(pool)} of your rows" in words(page, "summary")
+    assert "--format pool" in words(page, "summary")
+    assert "{retrieved_examples}" in shown
+    assert all(f"{each.text} {each.answer}" in shown for each in pool)
 
 
 def test_pinned_cases_are_shown_with_their_replies(samples):

@@ -89,6 +89,7 @@ def _effect(change: Change, candidate: Candidate, history: History) -> Effect:
 def standings(history: History) -> list[Standing]:
     state = history.state
     lineage = {each.id for each in (state.best, *state.ancestors(state.best))}
+    winners = {step.best for step in history.steps}
     listed = []
     for candidate in state.candidates:
         rival = next(step.best for step in history.steps if step.candidates > candidate.id)
@@ -98,10 +99,9 @@ def standings(history: History) -> list[Standing]:
         reason = "It is waiting to be scored." if candidate.pending else ""
         if has_lost:
             reason = _why_it_lost(candidate, state.best_id)
-        elif (
-            gain is not None and gain <= 0 and _length(candidate) < _length(state.candidates[rival])
-        ):
-            reason = "It won by being shorter."
+        elif candidate.id in winners and gain is not None and gain <= 0:
+            is_shorter = _length(candidate) < _length(state.candidates[rival])
+            reason = "It won by being shorter." if is_shorter else ""
         listed.append(Standing(candidate, gain, reason, has_lost))
     return listed
 
