@@ -24,31 +24,49 @@ pytestmark = pytest.mark.skipif(
 
 
 @contextmanager
-def on_postgres():
+def on_postgres(with_store=True):
     with (
         PostgresSaver.from_conn_string(SERVER) as saver,
         PostgresStore.from_conn_string(SERVER) as store,
     ):
         saver.setup()
         store.setup()
-        yield build_graph(**MODELS, checkpointer=saver, store=store)
+        yield build_graph(**MODELS, checkpointer=saver, store=store if with_store else None)
 
 
-def start_elsewhere(config, task):
+def start_elsewhere(config, task, with_store=True):
     process = subprocess.Popen([sys.executable, "-m", __name__], stdin=subprocess.PIPE, text=True)
     with process.stdin:
-        json.dump([task, config], process.stdin)
+        json.dump([task, config, with_store], process.stdin)
     return process
 
 
-def test_a_review_is_answered_in_another_process(world):
+@pytest.mark.parametrize("with_store", [True, False])
+def test_a_review_is_answered_in_another_process(world, with_store):
     config = thread(uuid4().hex)
-    assert start_elsewhere(config, task_for(world, review="final")).wait() == 0
-    with on_postgres() as graph:
+    assert start_elsewhere(config, task_for(world, review="final"), with_store).wait() == 0
+    with on_postgres(with_store) as graph:
         assert graph.get_state(config).interrupts[0].value["kind"] == "finalist"
         result = graph.invoke(APPROVE, config)["result"]
         assert graph.get_state(config).values["result"] == result
     assert_exact(result, world)
+
+
+@pytest.mark.parametrize("with_store", [True, False])
+def test_no_checkpoint_of_the_search_holds_a_test_row(world, with_store):
+    config = thread(uuid4().hex)
+    with on_postgres(with_store) as graph:
+        result = graph.invoke(task_for(world), config)["result"]
+        last, *search, started, given = graph.checkpointer.list(config)
+
+    def test_rows_in(saved):
+        text = str(saved.checkpoint["channel_values"])
+        return sum(pair.example.text in text for pair in result.pairs)
+
+    assert test_rows_in(started) == test_rows_in(last) == result.test_examples > 0
+    assert given.metadata["source"] == "input"
+    assert search[-1].checkpoint["channel_values"]["node"] == "prepare"
+    assert not any(map(test_rows_in, search))
 
 
 def test_a_killed_run_ends_as_an_unbroken_one(serve):
@@ -85,5 +103,6 @@ def test_two_processes_that_resume_one_thread_share_its_cap(serve):
 
 
 if __name__ == "__main__":
-    with on_postgres() as graph:
-        graph.invoke(*json.load(sys.stdin))
+    task, config, with_store = json.load(sys.stdin)
+    with on_postgres(with_store) as graph:
+        graph.invoke(task, config)
