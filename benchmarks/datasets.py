@@ -36,8 +36,12 @@ def hatecheck(data: Path) -> Task:
     return _task("hatecheck", job, "Post: {post}", rows, groups=templates)
 
 
+def emotion_rows(data: Path) -> list[Row]:
+    return _tweets(data / "tweeteval/emotion", ["anger", "joy", "optimism", "sadness"])
+
+
 def emotion(data: Path) -> Task:
-    rows = _tweets(data / "tweeteval/emotion", ["anger", "joy", "optimism", "sadness"])
+    rows = emotion_rows(data)
     return _task("emotion", "Classify the main emotion of the tweet.", "Tweet: {tweet}", rows)
 
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks import compare, record, report, simulated
+from benchmarks import compare, cost_goal, record, report, simulated
 from benchmarks.datasets import split
 from benchmarks.endpoint import Server
 from benchmarks.methods import Method
 from benchmarks.record import Record
 from benchmarks.task import Row, Task, read_label
-from tests.world import QUEUES, SEED_INSTRUCTION
+from tests.world import QUEUES, SEED_INSTRUCTION, World
 
 
 @pytest.mark.parametrize(
@@ -135,3 +135,37 @@ def test_the_table_averages_the_latest_runs_of_methods_that_ran_on_every_task(tm
         "| `burnish` | 90.0 | n/a | n/a | n/a | n/a | n/a | n/a | n/a |",
         "| `start`: illegal or cut off | 5.0 | 5.0 | 5.0 | 5.0 |  |  |  |  |",
     ]
+
+
+class Emotions(World):
+    """Right while the prompt defines sadness, and on the rows in `forgiven` even without that."""
+
+    def __init__(self, forgiven):
+        super().__init__(repeatable=True)
+        self.forgiven = forgiven
+
+    def answer(self, prompt, ticket):
+        is_known = "- sadness:" in prompt or any(ticket[0] in text for text in self.forgiven)
+        return "sadness" if int(ticket[1]) % 2 and is_known else "anger"
+
+
+@pytest.mark.parametrize("holds_up", [True, False])
+def test_a_padded_prompt_is_cut_and_then_checked_on_fresh_rows(serve, tmp_path, capsys, holds_up):
+    world = serve(Emotions(forgiven=[]))
+    texts = [text for text, _ in world.rows(160)]
+    folder = tmp_path / "tweeteval/emotion"
+    folder.mkdir(parents=True)
+    (folder / "train_text.txt").write_text("\n".join(texts))
+    (folder / "train_labels.txt").write_text("\n".join("03"[int(at[12]) % 2] for at in texts))
+    line = f"--data {tmp_path} --runs {tmp_path} --server {world.url} --rows 130 --fresh 30"
+    if not holds_up:
+        given, _ = cost_goal.draw(cost_goal.parse(line.split()))
+        world.forgiven = [row.inputs["tweet"] for row in given]
+
+    status = cost_goal.main(line.split())
+
+    figures = json.loads(capsys.readouterr().out)
+    before, after = figures["request_tokens"]
+    assert (figures["verdict"], status) == ("cheaper", 0 if holds_up else 1)
+    assert before > 1000 > 2 * after
+    assert (figures["fresh_scores"] == [1, 1]) == holds_up
