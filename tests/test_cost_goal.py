@@ -74,9 +74,34 @@ def test_a_padded_prompt_loses_all_but_what_it_needs(cheapen):
     assert "Anything about" not in text
     listed = "\n".join(result.removed)
     assert FILLER.format("0a") in listed and "the locker is stuck" in listed
+    assert f"{len(result.removed)} passages" in burnish.write_report(result.run).read_text()
     assert LEGAL not in listed and FORMAT not in listed
     assert {reply_type(each) for each in world.requests} == {None, "Shortened"}
     assert sum(each["model"] == "optimizer" for each in world.requests) <= 2
+
+
+class Cached(Rules):
+    """Answers as a model whose price is known, and halved for a prefix of 1,024 tokens."""
+
+    def complete(self, body):
+        return super().complete(body | {"model": "target"})
+
+
+@pytest.mark.parametrize(("kept_words", "is_cached"), [(0, False), (650, True)])
+def test_the_search_goes_below_the_cached_length_only_where_that_pays(
+    cheapen, kept_words, is_cached
+):
+    world, kept = Cached(), LEGAL + " Ever" * kept_words
+    # Each needed rule has a little padding of its own, so no one drop halves the prompt.
+    fill = [
+        " ".join(FILLER.format(f"{at}{letter}") for letter in "abcdefghijkl") for at in range(5)
+    ]
+    sections = [f"{fill[at]}\n\n{rule}" for at, rule in enumerate(world.rules)]
+    system = "\n\n".join([SEED_INSTRUCTION, kept, *sections, fill[4]])
+    settings = {"dev_size": 16, "stages": "drop", "test_size": 12}
+    result = cheapen(world, system, 40, model="openai:gpt-4o-mini", keep=kept, settings=settings)
+    assert bool(result.after.per_thousand.cached_tokens) == is_cached
+    assert result.cost_ratio < (0.7 if is_cached else 0.5)
 
 
 def test_small_losses_do_not_add_up(cheapen):

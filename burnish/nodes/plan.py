@@ -2,7 +2,7 @@
 
 from burnish.recipes.stages import NEEDS, agenda
 from burnish.runtime.node_runtime import NodeRuntime
-from burnish.runtime.trimming import can_score_a_trim, next_drop, wordy_passages
+from burnish.runtime.trimming import can_score_a_trim, cheapest_adopted, next_drop, wordy_passages
 from burnish.selection.selector import FEWEST_ROWS
 from burnish.state.recipe import Move
 from burnish.state.result import StopReason
@@ -33,7 +33,8 @@ def plan(state: Search, runtime: NodeRuntime) -> Update:
                 return started | {"move": move, "agenda": moves[place + 1 :], "gained": gained}
             lacks_funds = True
     reason = "budget" if lacks_funds else _why_nothing_is_left(state, runtime)
-    return {"move": None, "agenda": [], "feedback": [], "stop_reason": reason}
+    best = cheapest_adopted(state, runtime) if state.setup.goal == "cost" else state.best
+    return {"move": None, "agenda": [], "feedback": [], "stop_reason": reason, "best_id": best.id}
 
 
 def _has_work(move: Move, state: Search, runtime: NodeRuntime) -> bool:

@@ -1,7 +1,7 @@
 """What a search for a cheaper prompt may take out, and what it tries next."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
@@ -28,6 +28,8 @@ _SHORTEST_REWORDED = 60
 """In characters."""
 _FORMAT_HEADING = re.compile(r"format|output|schema", re.I)
 
+_Cost = Callable[[Candidate], float]
+
 
 @dataclass(frozen=True)
 class _Drop:
@@ -37,11 +39,21 @@ class _Drop:
 
 def next_drop(state: Search, runtime: NodeRuntime) -> Draft | None:
     """The largest run of parts that is not known to be needed. A run that is, is halved."""
-    drops = []
-    for name, prompt in state.best.prompts.items():
-        parts = _droppable(prompt, state.setup.locked)
-        drops += _untried(name, parts, _needed(name, parts, state), state, runtime)
-    return max(drops, key=lambda drop: drop.saving).draft if drops else None
+
+    def price(candidate: Candidate) -> float:
+        return call_cost(candidate, state, runtime.results)
+
+    def length(candidate: Candidate) -> float:
+        return runtime.row_cost(candidate).tokens
+
+    # Just above the shortest length that a provider caches, it takes several drops to save money.
+    return _largest_drop(state, price) or _largest_drop(state, length)
+
+
+def cheapest_adopted(state: Search, runtime: NodeRuntime) -> Candidate:
+    """The best candidate, unless a longer one that was as good costs less by being cached."""
+    adopted = [each for each in state.ancestors(state.best) if each.status == "adopted"]
+    return min([state.best, *adopted], key=lambda each: call_cost(each, state, runtime.results))
 
 
 def wordy_passages(state: Search, runtime: NodeRuntime) -> list[Change]:
@@ -121,6 +133,14 @@ def _droppable(prompt: Prompt, locked: Collection[str]) -> list[Part]:
     return [part for part in _unprotected(prompt, locked) if part not in opening]
 
 
+def _largest_drop(state: Search, cost: _Cost) -> Draft | None:
+    drops = []
+    for name, prompt in state.best.prompts.items():
+        parts = _droppable(prompt, state.setup.locked)
+        drops += _untried(name, parts, _needed(name, parts, state), state, cost)
+    return max(drops, key=lambda drop: drop.saving).draft if drops else None
+
+
 def _needed(name: str, parts: Sequence[Part], state: Search) -> list[set[str]]:
     """For each drop that failed, those of its parts that remain. They cannot all go."""
     remaining = {part.text for part in parts}
@@ -137,31 +157,30 @@ def _untried(
     parts: Sequence[Part],
     needed: Sequence[set[str]],
     state: Search,
-    runtime: NodeRuntime,
+    cost: _Cost,
 ) -> list[_Drop]:
     texts = {part.text for part in parts}
     if parts and not any(each <= texts for each in needed):
         with suppress(EditError):
-            drop = _dropping(name, parts, state, runtime)
+            drop = _dropping(name, parts, state, cost)
             if drop.saving >= SMALLEST_SAVING:
                 return [drop]
             # A prompt that is too short for the provider's cache can cost more than a longer one.
             if drop.saving >= 0:
                 return []
     halves = _halves(parts) if len(parts) > 1 else ()
-    return [drop for half in halves for drop in _untried(name, half, needed, state, runtime)]
+    return [drop for half in halves for drop in _untried(name, half, needed, state, cost)]
 
 
-def _dropping(name: str, parts: Sequence[Part], state: Search, runtime: NodeRuntime) -> _Drop:
+def _dropping(name: str, parts: Sequence[Part], state: Search, cost: _Cost) -> _Drop:
     best = state.best
     prompts = best.prompts | {name: without_parts(best.prompts[name], parts)}
-    trimmed = _candidate(prompts, state)
-    before, after = (call_cost(each, state, runtime.results) for each in (best, trimmed))
+    saving = 1 - cost(_candidate(prompts, state)) / cost(best)
     changes = [Change(prompt=name, find=part.text, replace="") for part in parts]
     tokens = sum(tokens_in(part.text) for part in parts)
     opening = " ".join(parts[0].text.split()[:6])
     origin = f"about {tokens:,.0f} tokens dropped, from '{opening}'"
-    return _Drop(Draft(best, prompts, origin, changes=changes), 1 - after / before)
+    return _Drop(Draft(best, prompts, origin, changes=changes), saving)
 
 
 def _candidate(prompts: Prompts, state: Search) -> Candidate:

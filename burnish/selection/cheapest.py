@@ -1,4 +1,4 @@
-"""Choosing the cheapest candidate that scores as well as the starting prompt."""
+"""Choosing the shortest candidate that scores as well as the starting prompt."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -60,7 +60,7 @@ class Cheapest:
 
     def best(self, contest: Contest, results: Results) -> CandidateId:
         passed = [each for each in contest.challengers if self._passes(each, contest, results)]
-        return min([contest.best, *passed], key=lambda each: each.call_cost).id
+        return min([contest.best, *passed], key=lambda each: each.row_cost.input_tokens).id
 
     def _may_pass(self, entrant: Entrant, size: int, contest: Contest, results: Results) -> bool:
         mine, theirs = results.of(entrant.id), results.of(BASELINE)
