@@ -10,7 +10,7 @@ APPROVE = Command(resume={"action": "approve"})
 
 
 def task_for(world, **keys):
-    rows = world.examples()
+    rows = world.examples(90)
     return {"prompt": PROMPT, "examples": rows, "answer": "queue", "max_calls": 120} | keys
 
 

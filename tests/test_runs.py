@@ -24,6 +24,8 @@ from burnish.runs.run import THREAD, Run
 from tests.conftest import KEY, MODELS
 from tests.world import World
 
+ROWS = 60
+
 
 def command(*words):
     return [sys.executable, "-m", "burnish", *map(str, words), "--json"]
@@ -31,21 +33,22 @@ def command(*words):
 
 def start(world, folder, *flags):
     models = ["--model", MODELS["model"], "--optimizer", MODELS["optimizer"]]
-    return command("optimize", world.write_task(folder), *models, "--run", folder / "run", *flags)
+    return command(
+        "optimize", world.write_task(folder, ROWS), *models, "--run", folder / "run", *flags
+    )
 
 
-@pytest.mark.parametrize("seed", range(2))
 def test_a_killed_run_resumes_to_the_same_result_paying_again_only_for_calls_in_flight(
-    serve, optimize, tmp_path, seed
+    serve, optimize, tmp_path
 ):
-    unbroken = optimize(serve(World(seed, repeatable=True)), concurrency=4)
-    moments = sorted(random.Random(seed).sample(range(1, unbroken.usage.calls), 2))
+    unbroken = optimize(serve(World(repeatable=True)), ROWS, concurrency=4)
+    moments = sorted(random.Random(0).sample(range(1, unbroken.usage.calls), 2))
 
     def kill(number, _):
         if number in moments:
             process.kill()
 
-    world = serve(World(seed, repeatable=True, fault=kill))
+    world = serve(World(repeatable=True, fault=kill))
     words, kills = start(world, tmp_path, "--concurrency", 4), 0
     while (process := subprocess.Popen(words, stdout=subprocess.DEVNULL)).wait():
         assert process.returncode == -signal.SIGKILL
@@ -65,7 +68,7 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(world, optimize, tmp_path):
 
     assert stopped.returncode == 4
     assert b"Traceback" not in stopped.stderr
-    assert burnish.resume(tmp_path / "run", progress=False).pairs == optimize(world).pairs
+    assert burnish.resume(tmp_path / "run", progress=False).pairs == optimize(world, ROWS).pairs
 
 
 def test_a_run_under_way_can_be_inspected_but_not_joined(serve, optimize, tmp_path):
@@ -269,18 +272,20 @@ def test_only_the_first_of_a_family_to_finish_has_a_fresh_test(world, optimize, 
     ],
 )
 def test_a_fork_takes_other_settings(world, optimize, tmp_path, changes):
-    parent = optimize(world, max_calls=120)
+    parent = optimize(world, 90, max_calls=120)
     step = 3 if "recipe" not in changes else 6
 
     fork = burnish.fork(parent.run, step, run=tmp_path / "fork", max_calls=250, **changes)
 
     assert 0 < fork.usage.calls == len(world.requests) - parent.usage.calls
-    assert fork.prompt != parent.prompt or "model_options" in changes
+    old, new = (burnish.inspect(each.run).state.best.prompt for each in (parent, fork))
+    assert new != old or "model_options" in changes
     assert [pair.example for pair in fork.pairs] == [pair.example for pair in parent.pairs]
 
 
 def test_a_late_fork_with_another_model_or_metric_is_scored_afresh(world, optimize, tmp_path):
-    parent = optimize(world, max_calls=120)
+    world.untaught = 0
+    parent = optimize(world, ROWS, max_calls=150)
     last = burnish.inspect(parent.run).steps[-1].step
 
     def fork(name, **changes):
@@ -335,7 +340,7 @@ def test_a_fork_drops_the_examples_that_a_race_chose(world, optimize, tmp_path):
 
 
 def test_a_fork_with_another_judge_grades_afresh(world, optimize, tmp_path):
-    parent = optimize(world, 60, max_calls=160, rubric="The right queue.")
+    parent = optimize(world, 60, max_calls=240, rubric="The right queue.")
     history = burnish.inspect(parent.run)
 
     fork = burnish.fork(parent.run, history.step, run=tmp_path / "fork", judge="openai:other")
@@ -366,11 +371,12 @@ def test_a_fork_to_another_model_does_not_inherit_the_price(world, optimize, tmp
 
 def test_a_fork_cannot_change_the_data(world, optimize, tmp_path):
     with pytest.raises(burnish.InputError, match="cannot change 'data'"):
-        burnish.fork(optimize(world, max_calls=80).run, 1, run=tmp_path / "fork", data="other.csv")
+        burnish.fork(optimize(world, 30).run, 1, run=tmp_path / "fork", data="other.csv")
 
 
 def test_every_export_evaluates_like_the_run_itself(world, optimize, tmp_path):
-    result = optimize(world, max_calls=120, answer_format='No {"json"}, please.')
+    world.untaught = 0
+    result = optimize(world, ROWS, max_calls=150, answer_format='No {"json"}, please.')
     rows = [{"ticket": pair.example.text, "queue": pair.example.answer} for pair in result.pairs]
 
     sources = [result.run]

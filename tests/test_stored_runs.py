@@ -21,6 +21,7 @@ import burnish
 from burnish.runs.folder import FORMAT, RunFolder
 from burnish.runs.run import Run
 from burnish.runtime.test_reuse import note_finalist
+from tests.world import World
 
 STORED = Path(__file__).parent / "stored"
 APPROVAL = {"action": "approve"}
@@ -58,6 +59,13 @@ def assert_holds(new, old):
         assert new == (pytest.approx(old) if isinstance(old, float) else old)
 
 
+def assert_same_result(result, run):
+    """Everything that the release saved, but for the wording of its summary."""
+    saved = json.loads((run / "result.json").read_text())
+    del saved["summary"]
+    assert_holds(result.as_json(), saved)
+
+
 def paid_again(world, released):
     sent = [
         json.dumps([body["model"], body["messages"]], sort_keys=True) for body in world.requests
@@ -73,8 +81,8 @@ def chain(prompt):
     return prompt | ChatOpenAI(model="target", max_tokens=20, max_retries=0)
 
 
-def test_every_earlier_format_is_stored():
-    assert all((STORED / f"format-{number}.zip").exists() for number in range(1, FORMAT))
+def test_every_format_is_stored():
+    assert all((STORED / f"format-{number}.zip").exists() for number in range(1, FORMAT + 1))
 
 
 def test_a_finished_run_opens_whole(runs):
@@ -85,9 +93,36 @@ def test_a_finished_run_opens_whole(runs):
     assert [history.steps[0].node, history.steps[-1].node] == ["prepare", "verify"]
     assert result.formula.path
     assert len(result.pairs) == result.test_examples == 6
-    assert_holds(result.as_json(), json.loads((run / "result.json").read_text()))
+    assert_same_result(result, run)
     assert burnish.export(run, "messages") == (run / "prompt.json").read_text()
     assert result.pairs[0].example.text in burnish.write_report(run).read_text()
+
+
+@pytest.mark.parametrize("name", ["auto", "paper", "question-last"])
+def test_an_exported_prompt_file_still_loads(stored, world, name):
+    run, released = stored(name)
+    prompt, rows = burnish.inspect(run).state.result.prompt, World(1).examples(1)
+    expected = [message.as_dict() for message in prompt.render({"ticket": rows[0]["ticket"]})]
+
+    for form, text in released["exports"].items():
+        (run.parent / form).write_text(text)
+        burnish.evaluate(run.parent / form, data=rows, model="openai:target")
+
+    assert [body["messages"] for body in world.requests] == [expected] * 3
+
+
+def test_a_finished_run_can_be_started_from(runs, world):
+    earlier = burnish.inspect(runs / "finished")
+    rows = [{"ticket": row.text, "queue": row.answer} for row in earlier.pool.values()]
+    keys = {"run": runs / "next", "settings": {"stages": []}, "progress": False}
+
+    result = burnish.optimize(
+        start_from=runs / "finished", examples=[*rows, *World(1).examples(30)], **keys
+    )
+
+    assert result.seed_prompt.messages == earlier.state.result.prompt.messages
+    assert result.pairs
+    assert not {pair.example.id for pair in result.pairs} & earlier.pool.keys()
 
 
 def test_a_finished_runs_replies_are_still_found(runs, world):
@@ -124,7 +159,7 @@ def test_a_run_shows_and_exports_what_its_release_did(stored, name):
     for form, text in released.get("exports", {}).items():
         assert burnish.export(run, form) == text
     if result := history.state.result:
-        assert_holds(result.as_json(), json.loads((run / "result.json").read_text()))
+        assert_same_result(result, run)
 
 
 @pytest.mark.parametrize("name", ["auto", "judge", "labelled"])

@@ -1,4 +1,7 @@
-"""Stores runs in the current format, once, when it is released: `python -m tests.stored.write`."""
+"""Stores runs in the current format: `python -m tests.stored.write`.
+
+It never overwrites an archive. Until a format is released, delete its archive to write it again.
+"""
 
 import os
 import tempfile
