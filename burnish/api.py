@@ -41,7 +41,7 @@ from burnish.state.task import Task
 Place = str | Path
 Reporting = Watcher | bool
 
-_MAY_BE_OBJECTS = ("model", "optimizer", "judge", "reference_model", "metric")
+_MAY_BE_OBJECTS = ("app", "model", "optimizer", "judge", "reference_model", "metric")
 _CAPS = ("max_calls", "max_tokens", "max_cost")
 _MERGED = ("settings", "model_options", "optimizer_options")
 
@@ -136,7 +136,7 @@ def export(run: Place, format: str = "text") -> str:
 
 
 def evaluate(
-    source: Any,
+    source: Any = None,
     *,
     min_score: float | None = None,
     max_rows: int = DEFAULT_ROWS,
@@ -145,13 +145,13 @@ def evaluate(
 ) -> Evaluation:
     """Score a run folder's prompt, a prompt file, text or a template. `keys` name the data.
 
+    With `app`, the source is a run, a dict or JSON file of prompts, or None for the app's own.
     With `min_score` or `pinned` it is a gate, and the result's `passed` says how that went.
     """
     plain, factory = _with_factory(keys)
     context = factory.defaults.but(on_progress=on_progress)
-    return evaluate_source(
-        read_source(source), plain, context, max_rows=max_rows, min_score=min_score
-    )
+    read = read_source(source, for_app=keys.get("app") is not None)
+    return evaluate_source(read, plain, context, max_rows=max_rows, min_score=min_score)
 
 
 def compare(
@@ -169,15 +169,18 @@ def compare(
 ) -> Comparison:
     """Compare B with A on the same rows. Each is what `evaluate` takes, and B defaults to A.
 
+    With `app` and one source, that source is compared with the app's own prompts.
     With `fail_if_worse` or `pinned` it is a gate, and the result's `passed` says how that went.
     """
-    if b is None and model_b is None:
+    has_app = keys.get("app") is not None
+    if b is None and model_b is None and not has_app:
         raise InputError("Give a second prompt, or a second model with --model-b.")
     if html:
         require_page_path(Path(html))
     plain, factory = _with_factory(keys)
     context = factory.defaults.but(on_progress=on_progress)
-    sources = [read_source(each) for each in (a, b) if each is not None]
+    given = [a, b] if b is not None else [None, a] if has_app else [a]
+    sources = [read_source(each, for_app=has_app) for each in given]
     pair = load_pair(sources, plain, context, model_b, price_b)
     comparison = compare_pair(pair, max_rows=max_rows, margin=margin, fail_if_worse=fail_if_worse)
     if html:
@@ -222,7 +225,7 @@ def _prepared(
             stored = {key: each for key, each in stored.items() if key not in alternatives}
     merged, earlier = stored | _merged(keys, over=stored), None
     if source := merged.get("start_from"):
-        if keys.keys() & {"prompt", "prompt_file"}:
+        if keys.keys() & {"prompt", "prompt_file", "prompts"}:
             raise InputError("Give either --from or a prompt, not both.")
         earlier = read_earlier(RunFolder(source))
         merged = with_defaults(merged, earlier, has_model_object=bool(factory.defaults.model))

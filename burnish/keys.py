@@ -26,6 +26,8 @@ class CapKeys(TypedDict, total=False):
 
 
 class ResumeKeys(CapKeys, total=False):
+    app: Any
+    """`file.py:name`, `langgraph.json:graph`, a Runnable, or a function of the prompts."""
     model: Model | None
     optimizer: Model | None
     judge: Model | None
@@ -52,6 +54,9 @@ class ForkKeys(ModelKeys, total=False):
 class EvaluateKeys(ModelKeys, total=False):
     description: str | None
     template_format: TemplateFormat | None
+    prompts: str | Sequence[str] | Mapping[str, Any] | None
+    app_context: Mapping[str, Any] | None
+    output: str | None
     data: Rows
     examples: Rows
     pinned: Rows

@@ -14,6 +14,8 @@ _CHECKPOINTER, _READ, _RUNTIME = "__pregel_checkpointer", "__pregel_read", "__pr
 
 NO_CHECKPOINTER = {_CHECKPOINTER: None}
 """Put in `configurable`, this makes a graph ignore the checkpointer that it was compiled with."""
+NO_NODE_CACHE = {"__pregel_cache": None}
+"""The same for its cache of nodes' results, whose keys leave out the context."""
 
 
 def checkpointer_in(config: RunnableConfig) -> BaseCheckpointSaver[Any] | None:

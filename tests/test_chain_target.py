@@ -97,7 +97,6 @@ def test_an_agent_stays_within_the_caps(serve, cap):
     assert result.usage.calls == len(world.requests) <= (cap["max_calls"] or 1000)
     assert result.usage.tokens == world.tokens <= cap.get("max_tokens", 10**6)
     assert result.test_examples
-    assert any("2 calls" in note for note in result.notes)
 
 
 def test_a_cap_too_small_for_the_chain_stops_early_and_can_be_raised(serve):

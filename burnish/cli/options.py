@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, BadParameter, Context, Option
 
 TASK, MODELS, SEARCH, SPENDING = "Task", "Models", "Search", "Spending"
-_GROUPS = ("settings", "model_options", "optimizer_options")
+_GROUPS = ("settings", "model_options", "optimizer_options", "app_context")
 
 
 def flag(name: str, help: str) -> Any:
@@ -34,6 +34,13 @@ Prompt = Annotated[str | None, _option(TASK, "TEXT", "The starting prompt. {name
 PromptFile = Annotated[
     str | None, _option(TASK, "FILE", "The starting prompt as a file: text, jinja2, JSON and more.")
 ]
+App = Annotated[
+    str | None, _option(TASK, "FILE:NAME", "A whole app: file.py:name or langgraph.json:graph.")
+]
+Prompts = Annotated[
+    str | None, _option(TASK, "A,B", "The app's context fields to optimize. Default: its prompts.")
+]
+Output = Annotated[str | None, _option(TASK, "KEY", "The part of the app's state that is graded.")]
 StartFrom = Annotated[
     str | None, _option(TASK, "RUN", "Start from the prompt that this run returned.", "--from")
 ]
@@ -120,16 +127,17 @@ def _assigned(assignments: Sequence[str]) -> dict[str, Any]:
         group, _, name = path.strip().rpartition(".")
         if not (equals and name) or group not in ("", *_GROUPS):
             raise BadParameter(
-                f"{assignment!r} is not SETTING=VALUE, model_options.NAME=VALUE "
-                "or optimizer_options.NAME=VALUE.",
+                f"{assignment!r} is not SETTING=VALUE, model_options.NAME=VALUE, "
+                "optimizer_options.NAME=VALUE or app_context.NAME=VALUE.",
                 param_hint="--set",
             )
-        keys.setdefault(group or "settings", {})[name] = _value(text.strip())
+        keys.setdefault(group or "settings", {})[name] = _value(text.strip(), group)
     return keys
 
 
-def _value(text: str) -> Any:
+def _value(text: str, group: str) -> Any:
     try:
         return json.loads(text)
     except ValueError:
-        return [part.strip() for part in text.split(",") if part.strip()] if "," in text else text
+        is_list = "," in text and group != "app_context"
+        return [part.strip() for part in text.split(",") if part.strip()] if is_list else text

@@ -26,9 +26,13 @@ MaxRows = Annotated[
 def evaluate(
     context: Context,
     source: Annotated[
-        str, Argument(metavar="DIR_OR_PROMPT_FILE", help="A finished run, or a saved prompt.")
-    ],
+        str | None,
+        Argument(metavar="DIR_OR_PROMPT_FILE", help="A finished run, or a saved prompt."),
+    ] = None,
+    *,
     data: o.Data,
+    app: o.App = None,
+    output: o.Output = None,
     pinned: o.Pinned = None,
     encoding: o.Encoding = None,
     template_format: o.TemplateFormat = None,
@@ -66,6 +70,8 @@ def compare(
     ] = None,
     *,
     data: o.Data,
+    app: o.App = None,
+    output: o.Output = None,
     pinned: o.Pinned = None,
     encoding: o.Encoding = None,
     template_format: o.TemplateFormat = None,

@@ -55,7 +55,7 @@ def _anchored(key: str, value: Any, folder: Path) -> Any:
     if key in ("data", "test_data", "pinned", "prompt_file", "start_from", "run"):
         return absolute(value)
     file, _, function = value.rpartition(":")
-    if key == "metric" and file.endswith(".py"):
+    if key in ("metric", "app") and file.endswith((".py", ".json")):
         return f"{absolute(file)}:{function}"
     is_local_file = value.startswith("local:") and value.lower().endswith(".gguf")
     if key in ("model", "optimizer", "judge", "reference_model") and is_local_file:
@@ -67,6 +67,10 @@ def _plain(key: str, value: Any) -> Any:
     match key, value:
         case "prompt", _:
             return plain_prompt(value)
+        case "prompts", Mapping():
+            return {str(name): plain_prompt(prompt) for name, prompt in value.items()}
+        case "app", str():
+            return _anchored(key, value, Path.cwd())
         case _, os.PathLike():
             return os.fspath(value)
         case "data" | "test_data" | "pinned", str():
@@ -85,7 +89,7 @@ def _plain(key: str, value: Any) -> Any:
             return {as_text(code): as_text(name) for code, name in value.items()}
         case "label_names", list() | tuple():
             return {str(code): as_text(name) for code, name in enumerate(value)}
-        case "fields", str():
+        case "fields" | "prompts", str():
             return _at_commas(value)
         case "keep", str():
             return [value]

@@ -59,6 +59,7 @@ def build_graph(
     model: Model | None = None,
     optimizer: Model | None = None,
     *,
+    app: Any = None,
     judge: Model | None = None,
     metric: Callable[..., Any] | None = None,
     checkpointer: Checkpointer = None,
@@ -69,7 +70,7 @@ def build_graph(
     A call's `context` overrides the models and the metric. The store keeps the rows, the results,
     the replies and the spending.
     """
-    defaults = Context(model=model, optimizer=optimizer, judge=judge, metric=metric)
+    defaults = Context(app=app, model=model, optimizer=optimizer, judge=judge, metric=metric)
     return assemble(NodeAdapter(RuntimeFactory(defaults)), checkpointer=checkpointer, store=store)
 
 

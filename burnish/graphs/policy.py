@@ -18,6 +18,7 @@ from burnish.state.value import Value
 
 EMBEDDED_MODEL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 MODEL_WITH_A_KEY = "openai:gpt-4o-mini"
+NO_APPS = "This server runs no 'app', because an app is code."
 
 
 class OperatorPolicy(Value):
@@ -48,6 +49,8 @@ class OperatorPolicy(Value):
         return Limits(calls=self.max_calls, tokens=self.max_tokens)
 
     def admit(self, task: Task, context: Context) -> Task:
+        if task.app or task.prompts or task.app_context or context.app is not None:
+            raise InputError(NO_APPS)
         task = task.but(model=task.model or self.models[0])
         named = (
             task.model,
@@ -70,6 +73,8 @@ class OperatorPolicy(Value):
         return task.but(max_calls=cap.calls, max_tokens=cap.tokens)
 
     def check(self, setup: Setup) -> Setup:
+        if setup.app:
+            raise InputError(NO_APPS)
         for endpoint in setup.endpoints.values():
             self._require_model(endpoint.name)
         _require_built_in(setup.metric)

@@ -64,6 +64,8 @@ def _input_form(policy: OperatorPolicy) -> type[Task]:
         "judge": _choice(policy.models, "The model that applies the rubric. Default: `optimizer`."),
         "answer_pattern": (_Hidden, None),
         "reference_model": _choice(policy.models, "The model that runs the starting prompt today."),
+        **dict.fromkeys(["app", "prompts", "output"], (SkipJsonSchema[Any], None)),
+        "app_context": (SkipJsonSchema[dict[str, Any]], {}),
         "start_from": (_Hidden, None),
         "run": (_Hidden, None),
     }

@@ -97,7 +97,7 @@ class Caller:
                 return model.invoke(messages, response_format={"type": "json_object"})
             return model.invoke(messages)
         except Exception as error:
-            if paid := _reply_behind(error):
+            if paid := reply_behind(error):
                 return paid
             raise
 
@@ -155,7 +155,7 @@ def _invoke_typed(
     return raw
 
 
-def _reply_behind(error: Exception) -> AIMessage | None:
+def reply_behind(error: Exception) -> AIMessage | None:
     """Under a response format, OpenAI's client raises for a cut-off or filtered reply."""
     completion = getattr(error, "completion", None)
     if completion is None:

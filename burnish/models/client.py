@@ -11,16 +11,13 @@ from burnish.models.caller import LEGACY_LIMIT, SCHEMA, Caller, blamed_setting
 from burnish.models.faults import Fault
 from burnish.models.ledger import CapReachedError, Ledger
 from burnish.models.limits import OutputLimits
-from burnish.models.providers import OUTPUT_LIMIT_FIELDS
-from burnish.models.replies import read_reply, reported_tokens, usage_of, without_thinking
+from burnish.models.replies import read_reply, reported_tokens, usage_of
 from burnish.models.request import REQUEST_OVERHEAD, Reply, Request
 from burnish.models.throttle import Throttle
 from burnish.state.endpoint import Endpoint
 from burnish.state.setup import ANSWERING
 from burnish.state.template import to_langchain_messages
 from burnish.state.usage import Usage
-
-__all__ = ["OUTPUT_LIMIT_FIELDS", "ChatClient", "Client", "usage_of", "without_thinking"]
 
 PROBE = "Reply with the shortest JSON that you can."
 _LIMIT_TOO_HIGH = re.compile(r"max\w*.tokens.*\d{4}|in the completion", re.I)

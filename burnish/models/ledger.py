@@ -97,11 +97,18 @@ class Ledger:
         self._reserve(key, lambda: worst, None, None)
 
     def reserve_call(
-        self, key: str, endpoint: Endpoint, input_tokens: int, limit: int | None
+        self,
+        key: str,
+        endpoint: Endpoint,
+        input_tokens: int,
+        limit: int | None,
+        *,
+        wait: bool = True,
     ) -> None:
         """Reserve for a model that may ignore its output limit, or have none.
 
         Its first call goes alone. Once a reply has overrun, later calls reserve by the longest.
+        Without `wait`, a call that does not fit beside those in flight is refused at once.
         """
 
         def worst() -> Usage:
@@ -109,7 +116,7 @@ class Ledger:
             output_tokens = max(limit or endpoint.output_limit, OVERRUN_MARGIN * longest)
             return endpoint.usage(input_tokens, output_tokens)
 
-        self._reserve(key, worst, endpoint.name, limit)
+        self._reserve(key, worst, endpoint.name, limit, wait=wait)
 
     def settle(
         self, key: str, usage: Usage, reply: Reply | None = None, *, wasted: bool = False
@@ -173,11 +180,17 @@ class Ledger:
         return [self._own, *self._others.values()]
 
     def _reserve(
-        self, key: str, worst: Callable[[], Usage], model: str | None, limit: int | None
+        self,
+        key: str,
+        worst: Callable[[], Usage],
+        model: str | None,
+        limit: int | None,
+        *,
+        wait: bool = True,
     ) -> None:
         while True:
             with self._changed:
-                while self._must_wait(key, model, worst()):
+                while wait and self._must_wait(key, model, worst()):
                     self._changed.wait()
                 attempt = Attempt(key=key, worst=worst())
                 if not self._fits(attempt.worst):

@@ -44,6 +44,8 @@ def _has_work(move: Move, state: Search, runtime: NodeRuntime) -> bool:
         return next_drop(state, runtime) is not None
     if move.stage == "shorten":
         return bool(wordy_passages(state, runtime))
+    if not NEEDS[move.proposer].fits_inner_prompts and runtime.has_inner_prompts:
+        return False
     if NEEDS[move.proposer].examples and not state.setup.shows_examples:
         return False
     if runtime.selector.scores_every_proposal and not _has_room_to_gain(move, state, runtime):

@@ -6,7 +6,6 @@ from uuid import uuid4
 
 from burnish.data.dataset import Dataset
 from burnish.data.later_split import LaterSplit
-from burnish.data.load import load_dataset
 from burnish.data.pinned import with_earlier_cases
 from burnish.data.split import count_distinct, shown_in, split
 from burnish.models.specs import is_chain
@@ -21,7 +20,8 @@ from burnish.runtime.grading import choose_grading, stated_metric
 from burnish.runtime.record import Record, key_of_rows
 from burnish.runtime.retrieval_plan import with_retrieval
 from burnish.runtime.sizing import INVENTED_ROWS, Sizes, Sizing
-from burnish.state.candidate import ONLY_PROMPT, Candidate
+from burnish.runtime.target import Target, load_target
+from burnish.state.candidate import Candidate
 from burnish.state.earlier import EarlierRun
 from burnish.state.errors import InputError
 from burnish.state.example import Rows
@@ -29,7 +29,7 @@ from burnish.state.formula import FEATURES
 from burnish.state.prompt import Prompt
 from burnish.state.recipe import Recipe
 from burnish.state.search import Search
-from burnish.state.setup import Setup
+from burnish.state.setup import AnswerSource, Setup
 from burnish.state.task import Task
 from burnish.state.value import suggest
 
@@ -61,17 +61,17 @@ def prepare(
         raise InputError("A graph reads no run folder. Give 'start_from' to `burnish.optimize`.")
     task = task.but(metric=stated_metric(task, context))
     endpoints = choose_endpoints(task, context, judged=task.metric == "judge")
-    dataset = dataset or load_dataset(task, supplied_variables=is_chain(context.model))
-    prompts = {ONLY_PROMPT: _starting_prompt(task, dataset)}
+    target = load_target(task, context, dataset)
+    prompts, dataset = _starting_prompts(task, target), target.dataset
     if earlier and earlier.pinned and task.pinned is None:
         dataset = with_earlier_cases(dataset, earlier.pinned)
     later = LaterSplit(dataset, earlier) if earlier else None
     grading = choose_grading(task, dataset)
     recipe = recipe_for(task, grading.metric)
-    if is_chain(context.model) and (
-        recipe.scoring == "batch" or recipe.example_choice == "mistakes"
-    ):
-        raise InputError("A chain takes one input a call. Use the auto or the formula recipe.")
+    if target.app or is_chain(context.model):
+        _check_app(target, recipe, grading.answers_from)
+        # There is no telling whether this is the code that gave an earlier run's replies.
+        endpoints["model"] = endpoints["model"].but(edition=uuid4().hex[:8])
     _check_formula_baselines(task)
 
     sample = dataset.rows[:: max(1, len(dataset.rows) // ROWS_SAMPLED)]
@@ -106,6 +106,7 @@ def prepare(
         keep=tuple(task.keep),
         answer_format=task.answer_format,
         formula=task.formula,
+        app=target.app,
         endpoints=endpoints,
         concurrency=task.concurrency,
         recipe_name=task.recipe,
@@ -146,14 +147,27 @@ def _carried_on(start: Start, later: LaterSplit) -> Start:
     return Start(state.but(setup=setup, candidates=[baseline]), start.rows, earlier)
 
 
-def _starting_prompt(task: Task, dataset: Dataset) -> Prompt:
-    prompt = dataset.prompt
-    if task.answer_format and not prompt.says(task.answer_format):
-        prompt = add_rule(prompt, task.answer_format)
-    for passage in task.keep:
-        if not prompt.says(passage):
-            raise InputError(f"The `keep` passage {passage!r} is not in the prompt.")
-    return prompt
+def _starting_prompts(task: Task, target: Target) -> dict[str, Prompt]:
+    prompts = target.prompts
+    if task.answer_format and len(prompts) == 1:
+        [(name, prompt)] = prompts.items()
+        if not prompt.says(task.answer_format):
+            prompts = {name: add_rule(prompt, task.answer_format)}
+    for key, passages in (("keep", task.keep), ("answer_format", [task.answer_format])):
+        for passage in passages:
+            if not any(prompt.says(passage) for prompt in prompts.values()):
+                raise InputError(f"The `{key}` passage {passage!r} is not in the prompt.")
+    return prompts
+
+
+def _check_app(target: Target, recipe: Recipe, answers_from: AnswerSource) -> None:
+    """Refuse what needs a prompt that can be sent to a model by itself."""
+    if recipe.scoring == "batch" or recipe.example_choice == "mistakes":
+        raise InputError("A chain takes one input a call. Use the auto or the formula recipe.")
+    if len(target.prompts) > 1 and recipe.bare_base:
+        raise InputError("This recipe builds one prompt. Name one with --prompts.")
+    if target.app and answers_from == "model":
+        raise InputError("An app needs right answers, a --rubric or a metric of your own.")
 
 
 def _split(

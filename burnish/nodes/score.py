@@ -176,7 +176,8 @@ def _require_replies(state: Search, runtime: NodeRuntime) -> None:
             " Raise max_tokens under model_options."
         )
     if results and all(each.refused for each in results):
-        raise InputError(f"{model.name} refused every row that it was given: {results[0].reason}")
+        failed = "failed on" if state.setup.app else "refused"
+        raise InputError(f"{model.name} {failed} every row that it was given: {results[0].reason}")
     if not results and (causes := runtime.evaluator.empty_replies):
         raise InputError(f"{model.name} gave no reply that could be read. {max(causes)}".strip())
     if not results and runtime.skipped:

@@ -8,6 +8,7 @@ from burnish.runtime.failures import fresh_failures, survey
 from burnish.runtime.node_runtime import NodeRuntime
 from burnish.runtime.proposals import Draft
 from burnish.runtime.retrieval import retrieval_drafts
+from burnish.runtime.step_examples import step_example_sets
 from burnish.selection import sampling
 from burnish.selection.batches import in_batches
 from burnish.selection.selector import FEWEST_ROWS, Trial
@@ -22,6 +23,8 @@ ROWS_TO_AFFORD = 4 * FEWEST_ROWS
 
 def select_examples(state: Search, runtime: NodeRuntime) -> Update:
     """Put up several sets to compete or, as PromptWizard does, one of wrong answers."""
+    if runtime.has_inner_prompts:
+        return runtime.propose(step_example_sets(state, runtime))
     rows = state.rng("examples").sample(list(runtime.pool.values()), len(runtime.pool))
     rows = showable(state, runtime, rows)
     if not rows:

@@ -10,6 +10,7 @@ from burnish.runtime.node_runtime import NodeRuntime
 from burnish.runtime.proposals import as_main
 from burnish.runtime.reference import as_migration
 from burnish.runtime.test_reuse import note_finalist
+from burnish.runtime.traces import notes_on_unused
 from burnish.runtime.trimming import removed_passages
 from burnish.scoring.analysis import analyse
 from burnish.selection.aggregate import aggregate
@@ -163,6 +164,9 @@ def _notes(state: Search, runtime: NodeRuntime, test: TestResults, reused: bool)
     if test.dropped:
         yield f"{test.dropped} test rows gave nothing to grade, and are left out for both prompts."
     results = [*test.before, *(test.after if state.best_id or runtime.reference else ())]
+    if state.setup.app:
+        searched = runtime.results.of(state.baseline.id).values()
+        yield from notes_on_unused(state.baseline.prompts, [*searched, *results])
     if cut_off := sum(each.cut_off for each in results):
         limit = state.setup.endpoints["model"].output_limit
         yield (
@@ -170,7 +174,8 @@ def _notes(state: Search, runtime: NodeRuntime, test: TestResults, reused: bool)
             "(max_tokens under model_options), and were graded as they stood."
         )
     if refused := [each.reason for each in results if each.refused]:
-        yield f"{len(refused)} test calls were refused, and scored 0. One said: {refused[0]}"
+        failed = "runs of the app failed" if state.setup.app else "calls were refused"
+        yield f"{len(refused)} test {failed}, and scored 0. One said: {refused[0]}"
     if runtime.skipped:
         causes = "; ".join(f"{count} from the {cause}" for cause, count in runtime.skipped.items())
         yield f"Some replies could not be used, even when asked for again: {causes}."

@@ -1,46 +1,70 @@
-"""Counts the model calls inside a user's chain, by callback, and holds them to the caps."""
+"""Follows the model calls inside a user's app, by callback, and holds them to the caps."""
 
-import json
-from itertools import count
+import asyncio
+from collections import Counter
+from dataclasses import dataclass
+from threading import Lock
 from typing import Any
 from uuid import UUID
 
-from langchain_core.callbacks import BaseCallbackHandler, CallbackManager, Callbacks
-from langchain_core.messages import AIMessage
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from langchain_core.outputs import LLMResult
+from langchain_core.runnables.config import ensure_config
+from langgraph.errors import GraphInterrupt
+from pydantic import ValidationError
 
-from burnish.models.client import OUTPUT_LIMIT_FIELDS, usage_of
+from burnish.models.caller import reply_behind
 from burnish.models.faults import Fault
 from burnish.models.ledger import Ledger
-from burnish.models.request import REQUEST_OVERHEAD, size_of
+from burnish.models.providers import OUTPUT_LIMIT_FIELDS
+from burnish.models.replies import read_reply, usage_of
+from burnish.models.request import REQUEST_OVERHEAD, Reply, size_of
+from burnish.programs.replay import as_stored, cache_prompt
+from burnish.programs.trace import ModelCall, digest
 from burnish.state.endpoint import Endpoint
+from burnish.state.errors import InputError
 from burnish.state.usage import Usage, total
+
+_NAMESPACE = "langgraph_checkpoint_ns"
+PAUSED = (
+    "Your app paused for a person, and Burnish has no answer to give it. Switch the interrupt off "
+    "for the run, through 'app_context' or a function that builds the app without it."
+)
+
+
+@dataclass
+class _OpenCall:
+    call: ModelCall
+    key: str
+    journaled: Reply | None
+    is_replayed: bool = False
+    is_streaming: bool = False
 
 
 class Meter(BaseCallbackHandler):
-    """Reserves each model call of one attempt as it starts, and stops one that passes the cap."""
+    """Reserves each model call of one run as it starts, and stops one that would pass the cap."""
 
     raise_error = True
 
-    def __init__(self, ledger: Ledger, key: str, endpoint: Endpoint) -> None:
+    def __init__(self, ledger: Ledger, row: str, endpoint: Endpoint) -> None:
+        self.calls: list[ModelCall] = []
         self._ledger = ledger
-        self._key = key
+        self._row = row
         self._endpoint = endpoint
-        self._numbers = count()
-        self._open: dict[UUID, tuple[str, int]] = {}
-        self._settled: list[Usage] = []
+        self._outside = ensure_config()["metadata"].get(_NAMESPACE)
+        self._repeats: Counter[str] = Counter()
+        self._counting = Lock()
+        self._open: dict[UUID, _OpenCall] = {}
+        self._answered: list[Usage] = []
         self._model_errors: list[BaseException] = []
         self._stop: Exception | None = None
+        self._is_closed = False
 
     @property
     def usage(self) -> Usage:
-        return total(self._settled)
-
-    def beside(self, callbacks: Callbacks) -> CallbackManager:
-        """The caller's callbacks, with this meter first."""
-        manager = CallbackManager.configure(callbacks)
-        manager.set_handlers([self, *map(_unstreamed, manager.inheritable_handlers)])
-        return manager
+        """What the run would cost in production, where no call is replayed."""
+        return total(self._answered)
 
     def saw(self, error: BaseException | None) -> bool:
         """Whether this error, or a cause of it, came from a model call."""
@@ -52,54 +76,125 @@ class Meter(BaseCallbackHandler):
 
     def close(self) -> None:
         """A call that never ended, such as a stream left unread, may still be billed."""
+        with self._counting:
+            self._is_closed = True
         while self._open:
-            _, (key, _) = self._open.popitem()
-            self._ledger.release(key, maybe_billed=True)
+            _, opened = self._open.popitem()
+            self._ledger.release(opened.key, maybe_billed=not opened.is_replayed)
 
-    def on_llm_start(
-        self, serialized: dict[str, Any], prompts: list[str], *, run_id: UUID, **kwargs: Any
+    def recall(self, prompt: str) -> AIMessage | None:
+        """The journal's reply to the open call that has these messages, if only one has."""
+        waiting = list(self._open.values())
+        if not any(each.journaled for each in waiting):
+            return None
+        match [each for each in waiting if cache_prompt(each.call.messages) == prompt]:
+            case [opened] if opened.journaled:
+                opened.is_replayed = True
+                return AIMessage.model_validate_json(opened.journaled.text)
+        return None
+
+    def on_chat_model_start(
+        self,
+        serialized: dict[str, Any],
+        messages: list[list[BaseMessage]],
+        *,
+        run_id: UUID,
+        **kwargs: Any,
     ) -> None:
-        """LangChain calls this for chat models too, with their messages as one text."""
-        options = kwargs.get("invocation_params") or {}
-        limits = [options.get(name) for name in ("max_completion_tokens", *OUTPUT_LIMIT_FIELDS)]
-        limit = next((each for each in limits if each and each > 0), self._endpoint.output_limit)
-        schemas = [options[name] for name in ("tools", "response_format") if options.get(name)]
-        size = size_of("".join(prompts) + json.dumps(schemas, default=str))
-        key = f"{self._key}/{next(self._numbers)}"
+        node = self._node(kwargs.get("metadata") or {})
+        call = ModelCall(node, list(messages[0]), kwargs.get("invocation_params") or {})
         try:
-            self._ledger.reserve(key, self._endpoint.usage(size + REQUEST_OVERHEAD, limit))
+            # One of a batch cannot wait for another, since none is sent before all have started.
+            self._start(call, run_id, is_alone=kwargs.get("batch_size", 1) == 1)
         except Exception as error:
             self._stop = error
             raise
-        self._open[run_id] = key, size
+
+    def on_llm_start(self, serialized: dict[str, Any], prompts: list[str], **kwargs: Any) -> None:
+        self.on_chat_model_start(serialized, [[HumanMessage(prompts[0])]], **kwargs)
+
+    def on_llm_new_token(self, token: Any, *, run_id: UUID, **kwargs: Any) -> None:
+        if opened := self._open.get(run_id):
+            opened.is_streaming = True
 
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
         if opened := self._open.pop(run_id, None):
-            generation = response.generations[0][0]
-            message = getattr(generation, "message", AIMessage(generation.text))
-            usage = usage_of(message, self._endpoint, opened[1])
-            self._settled.append(usage)
-            self._ledger.settle(opened[0], usage)
+            [first, *others] = response.generations[0]
+            message = getattr(first, "message", None)
+            is_replayable = type(message) is AIMessage and not others
+            self._settle(opened, message or AIMessage(first.text), is_replayable=is_replayable)
 
     def on_llm_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
         self._model_errors.append(error)
-        if opened := self._open.pop(run_id, None):
-            billed = not isinstance(error, Exception) or Fault.of(error).maybe_billed
-            self._ledger.release(opened[0], maybe_billed=billed)
+        if not (opened := self._open.pop(run_id, None)):
+            return
+        if not isinstance(error, Exception):
+            self._ledger.release(opened.key, maybe_billed=not opened.is_replayed)
+        elif paid := reply_behind(error) or _invalid_reply(error):
+            self._settle(opened, paid, is_replayable=False)
+        else:
+            self._ledger.release(opened.key, maybe_billed=Fault.of(error).maybe_billed)
+
+    def on_chain_error(self, error: BaseException, **kwargs: Any) -> None:
+        if isinstance(error, GraphInterrupt):
+            self._stop = InputError(PAUSED)
+
+    def _node(self, metadata: dict[str, Any]) -> str:
+        """The node's name, after those of the graphs around it."""
+        namespace = metadata.get(_NAMESPACE, self._outside)
+        if namespace == self._outside:
+            return "model"
+        return "/".join(part.partition(":")[0] for part in namespace.split("|"))
+
+    def _start(self, call: ModelCall, run_id: UUID, *, is_alone: bool) -> None:
+        with self._counting:
+            # An app that samples one question several times gets a reply to each.
+            self._repeats[call.identity] += 1
+            key = digest(f"{self._row} {call.identity} {self._repeats[call.identity]}")
+        is_streaming = any(each.is_streaming for each in list(self._open.values()))
+        may_wait = is_alone and not is_streaming and not _is_on_event_loop()
+        key = key if may_wait else f"{key}/{run_id}"
+        limits = [
+            call.options.get(name) for name in ("max_completion_tokens", *OUTPUT_LIMIT_FIELDS)
+        ]
+        limit = next((each for each in limits if each and each > 0), None)
+        read = size_of(call.text) + REQUEST_OVERHEAD
+        # This waits for an equal call under another candidate, whose reply is then journaled.
+        self._ledger.reserve_call(key, self._endpoint, read, limit, wait=may_wait)
+        opened = _OpenCall(call, key, journaled=None)
+        with self._counting:
+            if self._is_closed:
+                self._ledger.release(key, maybe_billed=False)
+                raise InputError("Your app called a model after its run had ended.")
+            self._open[run_id] = opened
+        self.calls.append(call)
+        opened.journaled = self._ledger.journal.recall([key]).get(key)
+
+    def _settle(self, opened: _OpenCall, message: AIMessage, *, is_replayable: bool) -> None:
+        opened.call.reply = message
+        if opened.is_replayed and opened.journaled:
+            self._answered.append(opened.journaled.usage)
+            self._ledger.release(opened.key, maybe_billed=False)
+            return
+        usage = usage_of(message, self._endpoint, size_of(opened.call.text))
+        self._answered.append(usage)
+        is_empty = read_reply(message, usage).outcome == "empty"
+        stored = as_stored(message) if is_replayable and not is_empty else None
+        reply = Reply(text=stored, usage=usage) if stored else None
+        self._ledger.settle(opened.key, usage, reply, wasted=is_empty)
 
 
-class _Unstreamed:
-    """Passes every event on, but does not look like a handler that wants tokens."""
-
-    def __init__(self, handler: BaseCallbackHandler) -> None:
-        self._handler = handler
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith(("tap_output", "__")):
-            raise AttributeError(name)
-        return getattr(self._handler, name)
+def _invalid_reply(error: Exception) -> AIMessage | None:
+    """OpenAI's client validates a record itself, and drops the reply that failed."""
+    if not isinstance(error, ValidationError):
+        return None
+    return AIMessage(", ".join(str(each["input"]) for each in error.errors()))
 
 
-def _unstreamed(handler: BaseCallbackHandler) -> Any:
-    """A streamed graph makes its models stream, and many endpoints then report no usage."""
-    return _Unstreamed(handler) if hasattr(handler, "tap_output_iter") else handler
+def _is_on_event_loop() -> bool:
+    """A blocking call in an async node: to wait there would stop the calls that it waits for."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True

@@ -11,8 +11,9 @@ from burnish.state.example import Example
 from burnish.state.prompt import Prompt
 from burnish.state.results import RowResult
 from burnish.state.rollout import Step
-from burnish.state.template import transcript
+from burnish.state.template import spoken
 
+LONGEST_TURN = 1200
 _JUST_A_SLOT = re.compile(r"([\w ]+: *)?\{+ *[\w.]+ *\}+ *")
 
 
@@ -27,12 +28,14 @@ class Briefing:
     reply_limit: int | None = None
     failing_pinned: str = ""
     broken_pinned: str = ""
+    schemas: str = ""
 
     def sections(self) -> list[tuple[str, str]]:
         limit = f"A reply is cut off after {self.reply_limit} tokens." if self.reply_limit else ""
         return [
             ("Task", self.task),
             *(self._prompt_section(name, prompt) for name, prompt in self.prompts.items()),
+            ("The tools and reply schemas of its steps", self.schemas),
             ("Passages that must stay word for word", bullets(self.locked)),
             ("Cases that must be right, and that it gets wrong", self.failing_pinned),
             ("Cases that must stay right, and that earlier changes broke", self.broken_pinned),
@@ -64,7 +67,8 @@ def describe_cases(cases: Sequence[Case], room: int) -> str:
 
 def describe_case(case: Case) -> str:
     row, result = case
-    facts = {"Right answer": " or ".join(row.answers), "Model's reply": result.reply}
+    given = "Final output" if len(result.steps) > 1 else "Model's reply"
+    facts = {"Right answer": " or ".join(row.answers), given: result.reply}
     if not result.legal or result.score > 0 or not row.answers or result.answer.startswith("{"):
         facts["Fault"] = result.reason
     lines = [f"{name}: {text}" for name, text in facts.items() if text]
@@ -74,9 +78,9 @@ def describe_case(case: Case) -> str:
 
 def _describe_step(step: Step) -> str:
     prompts = ", ".join(step.prompts) or "none"
-    sent = transcript([each for each in step.messages if each.role != "system"])
-    reply = transcript([step.reply])
-    return f"Step '{step.node}' (prompts: {prompts}) read:\n{sent}\nand wrote:\n{reply}"
+    sent = [f"  read ({each.role}): {clip(spoken(each), LONGEST_TURN)}" for each in step.messages]
+    reply = f"  wrote: {clip(spoken(step.reply), LONGEST_TURN)}"
+    return "\n".join([f"Step '{step.node}' (prompts: {prompts})", *sent, reply])
 
 
 def without_inputs(prompt: Prompt) -> str:

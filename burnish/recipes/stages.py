@@ -14,14 +14,16 @@ class Needs:
     """The part of the remaining budget that a race among them may use."""
     examples: int = 0
     """About how many examples each of them shows. Zero if it changes only the wording."""
+    fits_inner_prompts: bool = False
+    """Whether it can work on a prompt whose reply is not the answer that is graded."""
 
 
 NEEDS: dict[Proposer, Needs] = {
     "fix_format": Needs(0, candidates=2, share=0.15),
-    "critique": Needs(2, candidates=1),
-    "prune": Needs(0, candidates=1, share=0.15),
+    "critique": Needs(2, candidates=1, fits_inner_prompts=True),
+    "prune": Needs(0, candidates=1, share=0.15, fits_inner_prompts=True),
     "mutate": Needs(1, candidates=3),
-    "select_examples": Needs(0, candidates=3, share=0.9, examples=16),
+    "select_examples": Needs(0, candidates=3, share=0.9, examples=16, fits_inner_prompts=True),
     "critique_examples": Needs(3, candidates=1, examples=5),
     "reason": Needs(2, candidates=1, examples=8),
     "intent": Needs(1, candidates=1),

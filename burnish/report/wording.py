@@ -107,6 +107,20 @@ def activity(event: Progress) -> str | None:
     return stage_phrase(event.stage) if event.stage else None
 
 
+def _app_facts(plan: Plan) -> list[Fact]:
+    if not plan.prompts:
+        return []
+    are_traced = any(plan.prompts.values())
+    unread = " (no node names it)" if are_traced else ""
+    prompts = [
+        f"{name} (in {', '.join(nodes)})" if nodes else name + unread
+        for name, nodes in plan.prompts.items()
+    ]
+    warning = "They really run, for each row and candidate."
+    tools = f"{', '.join(plan.tools)}. {warning}" if plan.tools else "None found. Any would run."
+    return [("Prompts", ", ".join(prompts)), ("Output", plan.output or ""), ("Tools", tools)]
+
+
 def plan_facts(plan: Plan) -> list[Fact]:
     split = f"{plan.search_examples:,} for the search, {plan.test_examples:,} held out for the test"
     unpriced = " (give --price IN,OUT)" if plan.estimate.cost is None else ""
@@ -118,6 +132,7 @@ def plan_facts(plan: Plan) -> list[Fact]:
         ("Classes", _some(plan.labels or ())),
         ("Metric", plan.metric),
         *((role.capitalize(), name) for role, name in plan.models.items()),
+        *_app_facts(plan),
         ("Recipe", f"{plan.recipe}: {stages or 'no search'}"),
         ("Estimate", spending(plan.estimate) + unpriced),
         ("Cap", str(plan.cap)),

@@ -16,6 +16,7 @@ from burnish.runs.test_reuse import relative_has_tested
 from burnish.runtime.context import Context
 from burnish.runtime.endpoints import choose_endpoints
 from burnish.runtime.factory import RuntimeFactory
+from burnish.runtime.sessions import require_app
 from burnish.runtime.sizing import Sizing
 from burnish.scoring.metrics import choose_metric, find_fields, find_labels
 from burnish.state.endpoint import require_prices
@@ -119,7 +120,13 @@ def _revised_setup(
             recipe, setup.costs, setup.endpoints, setup.cap if setup.own_cap else Limits()
         )
         setup = setup.but(recipe=recipe, dev_size=sizing.dev_size(setup.pool_size, setup.test_size))
+    if setup.app and not setup.app.source:
+        require_app(context)
+    elif context.app is not None:
+        raise InputError("A fork keeps its run's prompt and rows, so it cannot change 'app'.")
     endpoints = choose_endpoints(task, context, judged=setup.metric == "judge")
+    if setup.app:
+        endpoints["model"] = setup.endpoints["model"].but(price=endpoints["model"].price)
     if (today := setup.endpoints.get("reference")) and today.supplied:
         # Connecting then asks for the object, if it has not been given again.
         endpoints["reference"] = today

@@ -1,5 +1,6 @@
 """What `evaluate` and `compare` are pointed at: a run, a prompt file, or a prompt itself."""
 
+import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -17,6 +18,7 @@ _OF_GRADING = ("answer", "answer_pattern", "threshold", "label_names", "metric",
 _OF_RUNNING = (
     *("description", "encoding", "header", "sheet", "inputs", "seed", "concurrency"),
     *("model", "model_options", "price", "judge", "optimizer", "optimizer_options"),
+    *("app", "app_context", "output"),
 )
 _FILE_EXTENSION = re.compile(r"\.\w{1,8}\Z")
 
@@ -33,7 +35,12 @@ class Source:
     """The rows that the prompt was chosen on."""
 
 
-def read_source(given: Any) -> Source:
+def read_source(given: Any, *, for_app: bool = False) -> Source:
+    """For an app, a source is a run, a dict or JSON file of prompts, or None for its own."""
+    if for_app and not (_is_path(given) and Path(given).is_dir()):
+        return _read_prompts(given)
+    if given is None:
+        raise InputError("Give a run or a prompt to score, or an app with --app.")
     if not _is_path(given):
         return Source("the given prompt", {"prompt": given})
     if Path(given).is_dir():
@@ -68,6 +75,23 @@ def _is_path(given: Any) -> bool:
     return " " not in given or bool(_FILE_EXTENSION.search(given))
 
 
+def _read_prompts(given: Any) -> Source:
+    if given is None:
+        return Source("the app's own prompts", {})
+    if isinstance(given, Mapping):
+        return Source("the given prompts", {"prompts": given})
+    try:
+        prompts = json.loads(Path(given).read_bytes())
+    except (OSError, TypeError, ValueError):
+        prompts = None
+    if not isinstance(prompts, dict):
+        raise InputError(
+            f"'{given}' is neither a run nor a JSON file of an app's prompts by name, "
+            "as `burnish export --format context` writes."
+        )
+    return Source(os.fspath(given), {"prompts": prompts})
+
+
 def _read_run(folder: RunFolder) -> Source:
     with Run.open(folder) as run:
         state, result = run.finished()
@@ -77,9 +101,10 @@ def _read_run(folder: RunFolder) -> Source:
     used = used.union(*(candidate.learned_from for candidate in state.candidates))
     is_new = result.returned != result.baseline
     stored = folder.manifest.task | {"metric": state.setup.metric}
+    prompts = {"prompts": result.returned} if state.setup.app else {"prompt": result.prompt}
     return Source(
         name=str(folder.path),
-        prompt_keys={"prompt": result.prompt, "inputs": stored.get("inputs", state.setup.inputs)},
+        prompt_keys={**prompts, "inputs": stored.get("inputs", state.setup.inputs)},
         stored=stored,
         labels=state.setup.labels or (),
         searched=[row for row in pool if row.id in used] if is_new else (),

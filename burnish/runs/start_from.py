@@ -11,7 +11,7 @@ from burnish.state.errors import InputError
 from burnish.state.example import Example
 from burnish.state.search import Search
 
-PROMPT_KEYS = ("prompt", "prompt_file", "template_format")
+PROMPT_KEYS = ("prompt", "prompt_file", "prompts", "template_format")
 _OF_ONE_RUN = (
     *PROMPT_KEYS,
     *("goal", "reference_model", "reference_price", "recipe", "settings", "review"),
@@ -52,6 +52,8 @@ def with_defaults(
     if has_model_object or keys.get("model", defaults.get("model")) != defaults.get("model"):
         defaults.pop("price", None)
     own = {key: each for key, each in keys.items() if key not in PROMPT_KEYS}
+    if "prompts" in defaults:
+        return defaults | own
     return defaults | own | {"prompt": next(iter(earlier.prompts.values()))}
 
 
@@ -68,4 +70,6 @@ def _defaults(task: Mapping[str, Any], state: Search) -> dict[str, Any]:
     if state.setup.answer:
         keys.setdefault("answer", state.setup.answer)
     keys.setdefault("inputs", state.setup.inputs)
+    if state.setup.app and state.result:
+        keys["prompts"] = state.result.returned
     return keys | {"metric": state.setup.metric}

@@ -8,11 +8,9 @@ from typing import Any
 from langgraph.store.memory import InMemoryStore
 
 from burnish.data.dataset import Dataset
-from burnish.data.load import load_dataset
 from burnish.data.task_file import make_task
 from burnish.models.gateway import Gateway
 from burnish.models.ledger import Ledger
-from burnish.models.specs import is_chain
 from burnish.recipes.catalog import recipe_for
 from burnish.runs.sources import Source, default_keys
 from burnish.runtime.budget import DEFAULT_CAP
@@ -22,8 +20,9 @@ from burnish.runtime.endpoints import choose_endpoints, own_cap
 from burnish.runtime.evaluator import Evaluator
 from burnish.runtime.grading import choose_grading, metric_for, stated_metric
 from burnish.runtime.sessions import Session, program_for
+from burnish.runtime.target import Target, load_target
 from burnish.runtime.typed_calls import TypedCalls
-from burnish.state.candidate import ONLY_PROMPT, Prompts
+from burnish.state.candidate import Prompts
 from burnish.state.embeddings import supply
 from burnish.state.errors import InputError
 from burnish.state.example import Example
@@ -51,6 +50,8 @@ class Subject:
         return (
             self.setup.endpoints == other.setup.endpoints
             and self.context.model is other.context.model
+            and self.setup.app == other.setup.app
+            and self.prompts.keys() == other.prompts.keys()
             and self.dataset.inputs == other.dataset.inputs
         )
 
@@ -81,23 +82,26 @@ def load_subject(
     defaults = default_keys(source, sources, keys)
     if context.model or keys.get("model", defaults.get("model")) != defaults.get("model"):
         defaults.pop("price", None)
-    task = make_task(defaults | dict(keys))
+    # The keys may name an app's starting prompts, which are those of a source that has none.
+    own = {key: each for key, each in source.prompt_keys.items() if key == "prompts"}
+    task = make_task(defaults | dict(keys) | own)
     task = task.but(metric=stated_metric(task, context))
-    dataset = load_dataset(task, supplied_variables=is_chain(context.model))
-    prompts = {ONLY_PROMPT: dataset.prompt}
-    if (retrieval := dataset.prompt.retrieval) and retrieval.embeddings:
+    target = load_target(task, context)
+    if (retrieval := target.dataset.prompt.retrieval) and retrieval.embeddings:
         supply(retrieval.embeddings, context.embeddings)
-    setup = _setup(task, context, dataset, prompts)
+    setup = _setup(task, context, target)
     # A small file may lack some of the classes that a run knew.
     if known := [label for each in sources for label in each.labels]:
         classes = {label.casefold(): label for label in (*known, *(setup.labels or ()))}
         setup = setup.but(labels=tuple(classes.values()))
-    return Subject(source, prompts, dataset, setup, context)
+    return Subject(source, target.prompts, target.dataset, setup, context)
 
 
-def _setup(task: Task, context: Context, dataset: Dataset, prompts: Prompts) -> Setup:
+def _setup(task: Task, context: Context, target: Target) -> Setup:
     """The setup of a run that searches nothing and holds nothing out."""
-    endpoints = choose_endpoints(task, context, judged=task.metric == "judge")
+    prompts, dataset = target.prompts, target.dataset
+    judged = task.metric == "judge"
+    endpoints = choose_endpoints(task, context, judged=judged, searched=False)
     grading = choose_grading(task, dataset)
     if grading.answers_from in ("model", "synthesis"):
         raise InputError("To score a prompt, give --data with answers, or a rubric.")
@@ -122,6 +126,7 @@ def _setup(task: Task, context: Context, dataset: Dataset, prompts: Prompts) -> 
         metric=grading.metric,
         fields=grading.fields,
         rubric=task.rubric,
+        app=target.app,
         endpoints=endpoints,
         concurrency=task.concurrency,
         recipe_name=task.recipe,

@@ -21,6 +21,8 @@ class Context(Value):
     """The model that applies a rubric: a spec or a chat model."""
     reference_model: Any = None
     """The model that runs the starting prompt today: a spec or a chat model."""
+    app: SkipJsonSchema[Any] = None
+    """A compiled graph, a Runnable, or a function from a dict of prompts to one."""
     metric: SkipJsonSchema[Callable[..., Any] | None] = None
     embeddings: SkipJsonSchema[InstanceOf[Embeddings] | None] = None
     """LangChain embeddings that retrieve examples, in place of BM25."""

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from burnish.programs.attribution import is_unaffected
 from burnish.programs.program import Program
 from burnish.prompts.briefing import without_inputs
 from burnish.prompts.examples import answer_together
 from burnish.prompts.judge import TOP_GRADE, judge
+from burnish.runtime.traces import traceable_prompts
 from burnish.runtime.typed_calls import TypedCalls
 from burnish.scoring.metrics import Metric
 from burnish.selection.selector import Trial
@@ -35,10 +37,11 @@ class Evaluator:
     def score(self, trials: Sequence[Trial], candidates: Sequence[Candidate]) -> None:
         """Run the trials on rows of the pool, and add them to the results."""
         due = []
+        traceable = traceable_prompts(self.results) if self.setup.app else set()
         for trial in trials:
             candidate = candidates[trial.candidate]
             for row in () if trial.in_one_call else trial.rows:
-                if tie := self._unaffected_result(candidate, row, candidates):
+                if tie := self._unaffected_result(candidate, row, candidates, traceable):
                     self.results.add(Entry(candidate.id, row, tie))
                 else:
                     due.append((candidate, row))
@@ -107,18 +110,14 @@ class Evaluator:
         ]
 
     def _unaffected_result(
-        self, candidate: Candidate, row: RowId, candidates: Sequence[Candidate]
+        self, candidate: Candidate, row: RowId, others: Sequence[Candidate], traceable: set[str]
     ) -> RowResult | None:
-        """The parent's result, if the row never reached a prompt that this candidate changed."""
-        if candidate.parent is None:
-            return None
-        parent = candidates[candidate.parent]
-        result = self.results.of(parent.id).get(row)
-        if result is None or not result.steps:
-            return None
-        used = {name for step in result.steps for name in step.prompts}
-        is_same = used and all(candidate.prompts[name] == parent.prompts[name] for name in used)
-        return result if is_same else None
+        """Another candidate's result, if the row never reached a prompt in which the two differ."""
+        for other in others if traceable else ():
+            result = self.results.of(other.id).get(row)
+            if result and is_unaffected(result.steps, other.prompts, candidate.prompts, traceable):
+                return result
+        return None
 
     def _score_in_batches(self, trials: Sequence[Trial], candidates: Sequence[Candidate]) -> None:
         if not trials:

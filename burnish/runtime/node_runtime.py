@@ -21,6 +21,7 @@ from burnish.runtime.pinned import PinnedChecks
 from burnish.runtime.proposals import Draft, admit
 from burnish.runtime.record import Record
 from burnish.runtime.reference import Reference
+from burnish.runtime.traces import describe_schemas, writes_the_answer
 from burnish.runtime.typed_calls import TypedCalls
 from burnish.scoring.metrics import Metric
 from burnish.selection.objective import Objective
@@ -92,6 +93,11 @@ class NodeRuntime:
         return self._answer_format
 
     @property
+    def has_inner_prompts(self) -> bool:
+        """Whether some prompt of an app writes something other than the answer that is graded."""
+        return not writes_the_answer(self._state, self.results)
+
+    @property
     def objective(self) -> Objective:
         metric = self._state.setup.metric
         if metric == "tool_calls":  # Whether to make a call is the answer, and not its format.
@@ -118,10 +124,11 @@ class NodeRuntime:
         return [row for key, row in self.pool.items() if key not in candidate.learned_from]
 
     def briefing(self, candidate: Candidate) -> Briefing:
-        setup = self._state.setup
+        setup, results = self._state.setup, self.results.of(candidate.id).values()
         return Briefing(
             task=setup.description,
             prompts=candidate.prompts,
+            schemas=describe_schemas(results, self.gateway.ledger.journal),
             locked=setup.locked,
             rubric=setup.rubric,
             reply_limit=setup.endpoints["model"].options.max_tokens,

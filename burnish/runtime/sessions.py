@@ -68,11 +68,19 @@ def program_for(setup: Setup, context: Context) -> Program:
     return load_program(setup, _supplied(setup, "model", context))
 
 
+def require_app(context: Context) -> Any:
+    if context.app is None:
+        raise InputError("This run was given its app as an object. Use Python, with app=.")
+    return context.app
+
+
 def _supplied(setup: Setup, role: Role, context: Context) -> Any:
     """The object for a role, which may be the one given for the role that it defaults to."""
     endpoint = setup.endpoints[role]
     if not endpoint.supplied:
         return None
+    if setup.app and role == "model":
+        return require_app(context)
     offers: dict[Role, Any] = {
         "judge": context.judge,
         "optimizer": context.optimizer,

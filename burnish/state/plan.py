@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+from burnish.state.app import AppSetup
 from burnish.state.recipe import Stage
 from burnish.state.search import Search
 from burnish.state.setup import AnswerSource, Role
@@ -25,11 +26,16 @@ class Plan(Value):
     estimate: Usage
     cap: Limits
     notes: list[str]
+    prompts: dict[str, list[str]] = {}
+    """An app's prompts, each with the nodes that are known to read it."""
+    tools: list[str] = []
+    """An app's tools, which really run."""
+    output: str | None = None
     run: str | None = None
 
     @classmethod
     def of(cls, state: Search, run: str | None = None) -> Self:
-        setup = state.setup
+        setup, app = state.setup, state.setup.app or AppSetup()
         return cls(
             examples=setup.usable_rows,
             inputs=list(setup.inputs.values()),
@@ -45,6 +51,9 @@ class Plan(Value):
             estimate=setup.estimate,
             cap=setup.cap,
             notes=list(setup.notes),
+            prompts={name: list(nodes) for name, nodes in app.nodes.items()},
+            tools=list(app.tools),
+            output=app.output,
             run=run,
         )
 

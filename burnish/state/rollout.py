@@ -19,7 +19,10 @@ class Step(Value):
     prompts: tuple[str, ...]
     """The names of the prompts that the call used."""
     messages: tuple[Message, ...]
+    """What it read that is new to its node. `⟨name⟩` stands for a prompt's own words."""
     reply: Message
+    schemas: str = ""
+    """The journal's key for the tools and the reply schema that it was offered."""
 
 
 class Rollout(Value):

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from burnish.state.app import AppSetup
 from burnish.state.endpoint import Endpoint, require_prices
 from burnish.state.formula import FormulaTexts
 from burnish.state.recipe import Goal, Recipe, RecipeName
@@ -54,6 +55,7 @@ class Setup(Value):
     answer_format: str = ""
     formula: FormulaTexts = FormulaTexts()
 
+    app: AppSetup | None = None
     endpoints: dict[Role, Endpoint]
     concurrency: int
     recipe_name: RecipeName

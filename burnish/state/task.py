@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt
 from pydantic.json_schema import SkipJsonSchema
 
 from burnish.state.endpoint import ModelOptions
@@ -25,6 +25,14 @@ class Task(Value):
     """The path of a file that holds the starting prompt, in place of `prompt`."""
     template_format: TemplateFormat | None = None
     """The prompt's syntax. Default: its own, or else the one whose variables name columns."""
+    app: str | None = None
+    """A whole app to optimize, as `file.py:name` or `langgraph.json:graph`."""
+    prompts: list[str] | dict[str, str | list[Message] | SkipJsonSchema[Prompt]] | None = None
+    """The fields of the app's context to optimize, or each prompt's name and starting text."""
+    app_context: dict[str, JsonValue] = {}
+    """Fixed values for the other fields of the app's context."""
+    output: str | None = None
+    """The key or dotted path of the app's final state that is graded."""
     data: str | None = None
     """The path of a file of examples."""
     examples: list[dict[str, Any]] | None = None
