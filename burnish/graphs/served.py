@@ -17,6 +17,7 @@ from burnish.state.result import Result
 from burnish.state.task import Task
 
 _Hidden = SkipJsonSchema[str | None]
+_HiddenValue = SkipJsonSchema[Any]
 
 
 class ServedResult(Result):
@@ -64,8 +65,8 @@ def _input_form(policy: OperatorPolicy) -> type[Task]:
         "judge": _choice(policy.models, "The model that applies the rubric. Default: `optimizer`."),
         "answer_pattern": (_Hidden, None),
         "reference_model": _choice(policy.models, "The model that runs the starting prompt today."),
-        **dict.fromkeys(["app", "prompts", "output"], (SkipJsonSchema[Any], None)),
-        "app_context": (SkipJsonSchema[dict[str, Any]], {}),
+        **dict.fromkeys(["app", "prompts", "output"], (_HiddenValue, None)),
+        "app_context": (_HiddenValue, {}),
         "start_from": (_Hidden, None),
         "run": (_Hidden, None),
     }

@@ -22,7 +22,7 @@ def input_keys(app: AnyRunnable) -> tuple[str, ...]:
     if builder := getattr(app, "builder", None):
         return tuple(key for key in builder.schemas[builder.input_schema] if key != "__root__")
     try:
-        return tuple(key for key in app.get_input_schema().model_fields if key != "root")
+        return tuple(app.get_input_jsonschema().get("properties", ()))
     except (TypeError, ValueError, NameError):
         return ()
 

@@ -71,7 +71,8 @@ def is_unaffected(
 
 
 def _without(pieces: Sequence[str], text: str, mark: str) -> str:
-    kept, rest = [], text
+    kept: list[str] = []
+    rest = text
     for piece in pieces:
         before, found, rest = rest.partition(piece)
         if not found:

@@ -142,7 +142,7 @@ class Meter(BaseCallbackHandler):
     def _node(self, metadata: dict[str, Any]) -> str:
         """The node's name, after those of the graphs around it."""
         namespace = metadata.get(_NAMESPACE, self._outside)
-        if namespace == self._outside:
+        if namespace in (None, self._outside):
             return "model"
         return "/".join(part.partition(":")[0] for part in namespace.split("|"))
 

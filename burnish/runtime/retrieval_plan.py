@@ -29,7 +29,7 @@ def with_retrieval(
     if context.embeddings:
         key = key or new_key(context.embeddings)
         setup = setup.but(recipe=setup.recipe.but(retrieval=True))
-    obstacle = _obstacle(setup, prompts, context)
+    obstacle = _obstacle(setup, context)
     if not setup.recipe.retrieval:
         note = "" if obstacle or inherited else _suggestion(pool)
     elif obstacle:
@@ -39,8 +39,8 @@ def with_retrieval(
     return setup.but(embeddings=key, notes=(*setup.notes, note) if note else setup.notes)
 
 
-def _obstacle(setup: Setup, prompts: Prompts, context: Context) -> str:
-    if is_chain(context.model) or any(each.form == "app" for each in prompts.values()):
+def _obstacle(setup: Setup, context: Context) -> str:
+    if setup.app or is_chain(context.model):
         return "it is for one prompt on a model, not for an app or a chain"
     if not setup.shows_examples:
         return "this run shows no examples"
