@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -44,6 +45,7 @@ class Models:
 
     def __init__(self, server: Server, reply_tokens: int) -> None:
         self.calls = self.input_tokens = self.output_tokens = 0
+        self.concurrency = server.concurrency
         self._lock = threading.Lock()
         connection: dict[str, Any] = {
             "base_url": server.url,
@@ -64,3 +66,15 @@ class Models:
                 self.calls += 1
                 self.input_tokens += usage["prompt_tokens"]
                 self.output_tokens += usage["completion_tokens"]
+
+
+@dataclass(frozen=True)
+class AppTrial:
+    """What a method is given. It returns its prompts, and its verdict if it has one."""
+
+    task: AppTask
+    """With no test rows."""
+    models: Models
+    seed: int
+    folder: Path
+    options: dict[str, Any]

@@ -7,10 +7,8 @@ Methods: start, random, mipro, gepa and burnish. Options follow a method after c
 """
 
 import json
-import os
 import sys
 import time
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import replace
@@ -20,10 +18,11 @@ from statistics import fmean
 from tempfile import mkdtemp
 
 from benchmarks import record
+from benchmarks.arguments import parse
 from benchmarks.datasets import GROUPS, TASKS
 from benchmarks.endpoint import Client, Server
-from benchmarks.methods import Method
-from benchmarks.record import RESULTS, Record
+from benchmarks.methods import METHODS, Method
+from benchmarks.record import Record
 from benchmarks.task import Task, read_label
 from benchmarks.trial import Trial
 
@@ -61,37 +60,13 @@ def measure(task: Task, method: Method, seed: int, server: Server, runs: Path) -
     )
 
 
-def parse(arguments: Sequence[str] | None) -> Namespace:
-    parser = ArgumentParser(description=__doc__, formatter_class=RawDescriptionHelpFormatter)
-    add = parser.add_argument
-    add("--data", type=Path, required=True, help="the folder of data sets")
-    add("--server", required=True, metavar="URL", help="an OpenAI-compatible server")
-    add("--tasks", nargs="+", required=True, choices=[*GROUPS, *TASKS])
-    add("--methods", nargs="+", required=True)
-    add("--target", default="target", help="the server's name for the model that answers")
-    add("--optimizer", default="relay", help="its name for the model that writes prompts")
-    add("--seeds", nargs="+", type=int, default=[0])
-    add("--concurrency", type=int, default=24)
-    add("--again", action="store_true", help="repeat runs that have finished")
-    add("--results", type=Path, default=RESULTS / "smollm3-3b.jsonl", help="the file of figures")
-    add("--runs", type=Path, default=RESULTS.with_name("runs"), help="for prompts and replies")
-    given = parser.parse_args(arguments)
-    try:
-        given.methods = [Method.parse(label) for label in given.methods]
-    except ValueError as error:
-        parser.error(str(error))
-    return given
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
-    given = parse(arguments)
-    key = os.environ.get("BENCHMARK_API_KEY", "none")
-    server = Server(given.server, key, given.target, given.optimizer, given.concurrency)
+    given = parse(arguments, __doc__, [*GROUPS, *TASKS], METHODS, "smollm3-3b.jsonl")
     loaders = [load for name in given.tasks for load in GROUPS.get(name) or [TASKS[name]]]
     tasks = [load(given.data) for load in loaders]
     for method, task, seed in product(given.methods, tasks, given.seeds):
         if given.again or (task.name, method.label, seed) not in record.read(given.results):
-            run = measure(task, method, seed, server, given.runs)
+            run = measure(task, method, seed, given.server, given.runs)
             record.append(run, given.results)
             # Scores are left to the report, so that a reporting task can be run unseen.
             print(f"{task.name}, {method.label}, seed {seed}: {run.tokens:,} tokens", flush=True)

@@ -10,8 +10,10 @@ import yaml
 
 from benchmarks.trial import Trial, Tuned
 
+Methods = dict[str, tuple[str, set[str] | None]]
+
 # Each is imported on use, so that Burnish and its peers can have environments of their own.
-METHODS = {
+METHODS: Methods = {
     "start": ("benchmarks.methods:starting_prompt", set()),
     "random": ("benchmarks.methods:random_examples", {"examples"}),
     "mipro": ("benchmarks.peer_dspy:optimize", set()),
@@ -38,13 +40,13 @@ class Method:
     options: dict[str, Any]
 
     @classmethod
-    def parse(cls, label: str) -> Self:
+    def parse(cls, label: str, methods: Methods = METHODS) -> Self:
         name, *pairs = label.split(",")
-        if name not in METHODS:
-            raise ValueError(f"Unknown method '{name}'. Choose from: {', '.join(METHODS)}.")
+        if name not in methods:
+            raise ValueError(f"Unknown method '{name}'. Choose from: {', '.join(methods)}.")
         texts = dict(pair.partition("=")[::2] for pair in pairs)
         options = {key: yaml.safe_load(text.replace("+", " ")) for key, text in texts.items()}
-        function, known = METHODS[name]
+        function, known = methods[name]
         if known is not None and (unknown := options.keys() - known):
             raise ValueError(f"{name} has no option '{min(unknown)}'.")
         return cls(label, function, options)
