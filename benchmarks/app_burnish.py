@@ -16,7 +16,6 @@ def optimize(trial: AppTrial) -> tuple[Prompts, str | None]:
         examples=[{**row.inputs, "label": row.label} for row in task.train],
         answer="label",
         optimizer=models.optimizer,
-        model_options={"timeout": TIMEOUT},
         optimizer_options={"timeout": TIMEOUT},
         concurrency=models.concurrency,
         settings=settings,

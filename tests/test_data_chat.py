@@ -187,7 +187,7 @@ def test_tool_calls_are_turns_and_a_closing_one_is_the_answer(shape):
 
 
 @pytest.mark.parametrize("shape", TOOL_SHAPES)
-def test_an_agents_log_is_graded_on_its_first_step(shape):
+def test_an_agents_log_is_graded_on_its_calls(shape):
     rows = [{"messages": [PLAIN[2], *TOOL_SHAPES[shape], PLAIN[3]]}]
     rows.append({"messages": turns("Thanks", "You are welcome.")})
     with pytest.raises(InputError, match="--metric tool_calls"):
@@ -196,6 +196,8 @@ def test_an_agents_log_is_graded_on_its_first_step(shape):
         (("Refund",), ('[{"name": "look", "args": {"order": 7}}]',)),
         (("Thanks",), ("You are welcome.",)),
     ]
+    twice = [{"messages": [PLAIN[2], *TOOL_SHAPES[shape] * 2, PLAIN[3]]}]
+    assert len(json.loads(load(twice, metric="tool_calls").rows[0].answers[0])) == 2
     later = load(rows, metric="tool_calls", inputs="input,tool_results")
     assert later.rows[0][:2] == (("Refund", "late"), ("billing",))
 

@@ -46,7 +46,7 @@ def as_exchanges(table: Table, task: Task) -> Table:
     paths = [path for path in _conversation_paths(table) if not _picks_turns(task, path)]
     found = {path: _conversations(table, path) for path in paths}
     if task.metric == "tool_calls" and "tool_results" not in f"{task.prompt} {task.inputs}":
-        found = {path: list(map(_up_to_first_reply, each)) for path, each in found.items()}
+        found = {path: list(map(_without_last_results, each)) for path, each in found.items()}
     gold = table.find(task.answer) if task.answer else None
     if gold and list(found) == [gold] and _has_user(found[gold]):
         table = _taken_apart(table, gold, found[gold])
@@ -127,11 +127,10 @@ def _has_user(conversations: Conversations) -> bool:
     return any(turn["role"] == "user" for turns in conversations for turn in turns)
 
 
-def _up_to_first_reply(turns: list[Turn]) -> list[Turn]:
-    """The turns without the tool results that follow the last user turn, or anything after them."""
-    roles = [turn["role"] for turn in turns]
-    asked = max((at for at, role in enumerate(roles) if role == "user"), default=0)
-    return turns[: roles.index("tool", asked)] if "tool" in roles[asked:] else turns
+def _without_last_results(turns: list[Turn]) -> list[Turn]:
+    """Drop the tool results after the last user turn, so that every call since is the answer."""
+    asked = max((at for at, turn in enumerate(turns) if turn["role"] == "user"), default=0)
+    return [turn for at, turn in enumerate(turns) if at < asked or turn["role"] != "tool"]
 
 
 def _replies(cells: Sequence[Any], conversations: Conversations) -> list[str]:

@@ -66,7 +66,7 @@ def prepare(
     if earlier and earlier.pinned and task.pinned is None:
         dataset = with_earlier_cases(dataset, earlier.pinned)
     later = LaterSplit(dataset, earlier) if earlier else None
-    grading = choose_grading(task, dataset)
+    grading = choose_grading(task, context, dataset)
     recipe = recipe_for(task, grading.metric)
     if target.app or is_chain(context.model):
         _check_app(target, recipe, grading.answers_from)

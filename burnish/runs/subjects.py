@@ -102,7 +102,7 @@ def _setup(task: Task, context: Context, target: Target) -> Setup:
     prompts, dataset = target.prompts, target.dataset
     judged = task.metric == "judge"
     endpoints = choose_endpoints(task, context, judged=judged, searched=False)
-    grading = choose_grading(task, dataset)
+    grading = choose_grading(task, context, dataset)
     if grading.answers_from in ("model", "synthesis"):
         raise InputError("To score a prompt, give --data with answers, or a rubric.")
     sample = dataset.rows[:: max(1, len(dataset.rows) // ROWS_SAMPLED)]

@@ -48,7 +48,7 @@ def with_examples(
         wrapper or ("", ""),
         # Turns are imitated closely, so they are used only where they can show the user's format.
         layout if wrapper else "inline",
-        tool_calls=metric == "tool_calls",
+        tool_calls=metric == "tool_calls" and _has_tools(state, runtime),
     )
     learned_from = [row.id for row in rows if row.id in runtime.pool]
     return Draft(parent, as_main(parent, prompt), origin, learned_from)
@@ -57,7 +57,7 @@ def with_examples(
 def _full_answer(row: Example, state: Search, runtime: NodeRuntime) -> str | None:
     """What the example should reply, or None if that would teach the model to drop a field."""
     if state.setup.metric == "tool_calls":
-        return json.dumps(gold_calls(row.answer), ensure_ascii=False)
+        return _calls_or_words(row, state, runtime)
     usual = runtime.answer_format.fields.keys()
     is_whole = usual <= reply_fields(row.answer)
     if is_whole or (state.setup.metric != "json" and len(usual) == 1):
@@ -67,3 +67,23 @@ def _full_answer(row: Example, state: Search, runtime: NodeRuntime) -> str | Non
         if result and result.score == 1 and usual <= reply_fields(result.answer):
             return result.answer
     return None
+
+
+def _calls_or_words(row: Example, state: Search, runtime: NodeRuntime) -> str | None:
+    """The right calls. Where there are none, words: the gold's, or those of a right reply."""
+    calls = gold_calls(row.answer)
+    if calls or not _has_tools(state, runtime):
+        return json.dumps(calls, ensure_ascii=False)
+    if not row.answer.startswith(("[", "{")):
+        return row.answer
+    for candidate in state.candidates:
+        result = runtime.results.of(candidate.id).get(row.id)
+        if result and result.score == 1 and result.steps and result.steps[-1].reply.content:
+            return result.steps[-1].reply.content
+    return None
+
+
+def _has_tools(state: Search, runtime: NodeRuntime) -> bool:
+    """Whether the model is offered tools. One that is not writes its calls as JSON text."""
+    results = runtime.results.of(state.baseline.id).values()
+    return any(step.schemas for result in results for step in result.steps)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from burnish.data.dataset import Dataset
+from burnish.models.specs import is_chain
 from burnish.runtime.context import Context
 from burnish.scoring.metrics import (
     METRIC_NAMES,
@@ -10,6 +11,7 @@ from burnish.scoring.metrics import (
     choose_metric,
     find_fields,
     find_labels,
+    gold_calls,
     load_metric,
     user_metric,
 )
@@ -34,7 +36,7 @@ def stated_metric(task: Task, context: Context) -> str:
     return "judge" if task.metric == "auto" and task.rubric else task.metric
 
 
-def choose_grading(task: Task, dataset: Dataset) -> Grading:
+def choose_grading(task: Task, context: Context, dataset: Dataset) -> Grading:
     metric = task.metric
     grading = Grading(metric, _answer_source(task, metric, dataset), fields=tuple(task.fields))
     if dataset.pinned and grading.answers_from == "model":
@@ -46,6 +48,9 @@ def choose_grading(task: Task, dataset: Dataset) -> Grading:
         fields = find_fields(answers, task.fields) if metric == "json" else ()
         grading = Grading(metric, "data", find_labels(answers, metric), fields)
     _try_metric(grading, dataset)
+    is_plain_model = not (task.app or context.app or is_chain(context.model))
+    if grading.metric == "tool_calls" and is_plain_model:
+        _require_named_tools(dataset)
     return grading
 
 
@@ -79,3 +84,15 @@ def _try_metric(grading: Grading, dataset: Dataset) -> None:
         by_answer = {row.answers: row for row in dataset.rows[:ROWS_CHECKED]}
         for row in by_answer.values():
             grade("", dataset.example(row))
+
+
+def _require_named_tools(dataset: Dataset) -> None:
+    """A model without tools can write calls as JSON, but only if it is told what they are."""
+    rows = [dataset.example(row) for row in dataset.rows[:ROWS_CHECKED]]
+    prompt = dataset.prompt.text
+    wanted = [(call["name"], row) for row in rows for call in gold_calls(row.answer)]
+    if wanted and not any(name in prompt or name in row.text for name, row in wanted):
+        raise InputError(
+            "The answers are tool calls, but the model has no tools and the prompt names none. "
+            "From Python, pass `model=llm.bind_tools([...])`. Or give your agent with --app."
+        )
