@@ -1,8 +1,10 @@
+import json
 import random
 
 import pytest
 
-from burnish.data.identifiers import find_identifiers, has_identifier, mask_identifiers
+from burnish.data.identifiers import find_identifiers, has_identifier, mask_identifiers, masked
+from burnish.state.example import Example
 
 # Keys are joined here so that secret scanners do not take them for real ones.
 FILLER = "a1B2c3D4e5F6g7H8i9J0k1L2"
@@ -107,3 +109,9 @@ def test_no_identifier_is_left_in_a_mixture():
 @pytest.mark.parametrize("unit", ["a.", "a@", "1 ", "1-", "f:", "sk-", "eyJ", "token ", "AB12 "])
 def test_a_long_repetitive_text_is_read_to_its_end(unit):
     assert mask_identifiers(unit * 20_000 + "\nann@example.com").endswith("\n[EMAIL]")
+
+
+def test_a_masked_tool_call_is_still_json():
+    call = {"name": "charge", "args": {"card": 4111111111111111, "to": "jo@example.com", "n": 2}}
+    [shown] = json.loads(masked(Example(inputs={}, answers=(json.dumps([call]),))).answer)
+    assert shown["args"] == {"card": "[CARD]", "to": "[EMAIL]", "n": 2}

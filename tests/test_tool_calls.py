@@ -69,6 +69,7 @@ def test_calls_that_are_only_written_out_score_0(serve):
     assert burnish.evaluate(PROMPT, data=data, model=target().bind_tools([Assign])).score == 0
 
 
+@pytest.mark.filterwarnings("ignore:The function `loads` is in beta")
 def test_examples_are_tool_call_turns_wherever_the_prompt_goes(serve, optimize, tmp_path):
     def answer(body):
         is_taught = any("tool_calls" in message for message in body["messages"])

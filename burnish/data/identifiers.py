@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
+from burnish.data.cells import as_text, parsed
 from burnish.state.example import Example
 
 
@@ -37,9 +38,17 @@ def masked(example: Example) -> Example:
     """The row with a placeholder for each private identifier."""
     return example.but(
         inputs={name: _masked_value(value) for name, value in example.inputs.items()},
-        answers=(mask_identifiers(example.answer),),
+        answers=(_masked_answer(example.answer),),
         reasoning=mask_identifiers(example.reasoning),
     )
+
+
+def _masked_answer(answer: str) -> str:
+    """Records and tool calls stay JSON, even where an identifier was written as a number."""
+    record = parsed(answer)
+    if isinstance(record, str) or not has_identifier(answer):
+        return mask_identifiers(answer)
+    return mask_identifiers(as_text(_masked_value(record)))
 
 
 def _masked_value(value: JsonValue) -> JsonValue:
