@@ -23,11 +23,11 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, StateGraph
 from langgraph.store.memory import InMemoryStore
 from langgraph.types import Command
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 import burnish
 from burnish import InputError, Progress, Proposal, ProviderError, Result, build_graph
-from burnish.graphs import sessions
+from burnish.runtime import sessions
 from tests.apps import APPROVE, PROMPT, Listener, assert_exact, task_for, thread
 from tests.conftest import KEY, MODELS
 from tests.world import SEED_INSTRUCTION, World
@@ -92,7 +92,7 @@ def test_streams_progress_and_messages(world, graph, asynchronous):
     result = chunks[-1][1]["result"]
     assert_exact(result, world)
     assert {type(each) for each in events} == {Progress}
-    assert (events[0].node, events[-1].node) == ("calibrate", "verify")
+    assert (events[0].node, events[-1].node) == ("score", "verify")
     assert events[-1].usage == result.usage
     assert any(mode == "messages" for mode, _ in chunks)
 
@@ -136,9 +136,65 @@ def test_a_chain_lifts_the_step_limit(world, graph):
 
 
 @pytest.mark.filterwarnings("ignore:This API is in beta")
-def test_as_tool(world, graph):
-    optimizer = graph.as_tool(description="Optimize a prompt.")
-    assert_exact(optimizer.invoke(task_for(world))["result"], world)
+class TestAsTool:
+    def test_runs_on_what_its_caller_sends(self, world, graph):
+        result = graph.as_tool(description="Optimize a prompt.").invoke(task_for(world))["result"]
+        assert_exact(result, world)
+        assert len(world.requests) <= 120
+
+    def test_an_agent_gets_the_operators_data_and_cap_but_no_test_row(self, world, graph, tmp_path):
+        world.write_task(tmp_path, 90)
+        optimizer = graph.as_tool(task={"data": tmp_path / "tickets.csv", "max_calls": 100})
+        assert not {"data", "examples", "test_data", "pinned"} & optimizer.args.keys()
+        messages = [{"role": "user", "content": PROMPT}]
+        call = {"name": "burnish", "args": {"prompt": messages, "max_tokens": 10**6}, "id": "1"}
+        model = Scripted(messages=iter([AIMessage("", tool_calls=[call]), AIMessage("Done.")]))
+        state = asyncio.run(create_agent(model, [optimizer]).ainvoke({"messages": "Improve it."}))
+        assert "status='finished'" in state["messages"][-2].text
+        assert "pairs=()" in state["messages"][-2].text
+        assert 0 < len(world.requests) <= 100
+
+    @pytest.mark.parametrize(
+        "keys",
+        [
+            {"metric": "metric.py:score"},
+            {"app": "app.py:graph"},
+            {"examples": None, "data": "tickets.csv"},
+            {"examples": "tickets.csv"},
+            {"test_data": "tickets.csv"},
+            {"prompt": "", "prompt_file": "task.yaml"},
+            {"pinned": "tickets.csv"},
+            {"start_from": "run"},
+            *({role: "openai:other"} for role in ("model", "optimizer", "reference_model")),
+            {"template_format": "jinja2"},
+            {"prompt": [{"role": "user", "content": "{{ ticket }}", "syntax": "jinja2"}]},
+            {"prompt": {"source": [], "template_format": "jinja2"}},
+            {"answer_pattern": "(.*)"},
+            {"price": [0, 0]},
+            {"settings": {"effort": 10**6}},
+            {"max_calls": 5001},
+            {"max_tokens": 10**9},
+        ],
+        ids=str,
+    )
+    def test_refuses(self, world, graph, keys, tmp_path, monkeypatch):
+        monkeypatch.chdir(world.write_task(tmp_path, 90).parent)
+        (tmp_path / "metric.py").write_text("def score(reply, gold):\n    return 1\n")
+        with pytest.raises((InputError, ValidationError), match=f"{[*keys][-1]}|at most"):
+            graph.as_tool().invoke(task_for(world, **keys))
+        assert not world.requests
+
+    def test_refuses_more_than_the_operators_cap(self, world, graph):
+        with pytest.raises(InputError, match="at most 100 calls"):
+            graph.as_tool(task={"max_calls": 100}).invoke(task_for(world, max_calls=101))
+
+    def test_a_schema_of_your_own_admits_no_more(self, graph):
+        with pytest.raises(InputError, match="Unknown key 'data'"):
+            graph.as_tool(arg_types={"data": str}).invoke({"data": "tickets.csv"})
+
+    def test_a_prompt_is_never_guessed_to_be_jinja2(self, world, graph):
+        graph.as_tool().invoke(task_for(world, prompt="{% if 1 %}{{ 6 * 7 }}{% endif %} {ticket}"))
+        assert "6 * 7" in world.requests[0]["messages"][0]["content"]
 
 
 class Scripted(GenericFakeChatModel):
@@ -370,6 +426,6 @@ def test_any_chat_model_serves_as_either_model():
     model, optimizer = (Plain(world=world, role=at, replies=[]) for at in ("target", "optimizer"))
     task = task_for(world, settings={"stages": ["refine"]})
     result = build_graph(model, optimizer).invoke(task)["result"]
-    assert "goes to" in result.prompt.instruction
+    assert "goes to" in result.prompt.editable_text
     assert result.usage.calls == len(model.replies) + len(optimizer.replies)
     assert result.usage.input_tokens > result.usage.output_tokens > 0

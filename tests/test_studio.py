@@ -1,5 +1,6 @@
 """The real `langgraph dev`, through the HTTP API that Studio's page uses."""
 
+import json
 import os
 import shutil
 import socket
@@ -136,6 +137,43 @@ def test_pauses_edits_resumes_and_forks(studio):
     # The seed's test replies are in the journal, so only the other finalist's are paid for.
     assert forked["usage"]["calls"] == edited["usage"]["calls"] + forked["test_examples"]
     assert forked["usage"]["calls"] == len(world.requests)
+
+
+def test_a_client_cannot_read_or_delete_the_replies_the_rows_or_the_ledger(studio):
+    client, world = studio
+    thread = client.threads.create()["thread_id"]
+    client.runs.wait(thread, "burnish", input=TASK | {"review": "final"})
+    run = ["burnish", client.threads.get_state(thread)["values"]["setup"]["run_id"]]
+    for attempt in (
+        client.store.list_namespaces,
+        lambda: client.store.search_items(run),
+        lambda: client.store.put_item(run, "finalists", {}),
+        lambda: client.store.delete_item([*run, "account"], "total"),
+    ):
+        with pytest.raises(httpx.HTTPStatusError) as refusal:
+            attempt()
+        assert refusal.value.response.status_code == 404
+
+    history = json.dumps(client.threads.get_history(thread, limit=1000))
+    result = client.runs.wait(thread, "burnish", command=APPROVE)["result"]
+    held_out = [pair["example"]["inputs"]["ticket"] for pair in result["pairs"]]
+    assert held_out and not any(ticket in history for ticket in held_out)
+    assert result["usage"]["calls"] == len(world.requests)
+
+
+def test_jinja2_is_refused_as_input_and_in_an_edited_state(studio):
+    client, world = studio
+    source = [{"role": "user", "content": "{{ ticket | upper }}"}]
+    prompt = {"source": source, "template_format": "jinja2"}
+    with pytest.raises(Exception, match="jinja2 template is code"):
+        client.runs.wait(None, "burnish", input=TASK | {"prompt": prompt})
+
+    thread = client.threads.create()["thread_id"]
+    client.runs.wait(thread, "burnish", input=TASK, interrupt_after=["prepare"])
+    client.threads.update_state(thread, {"candidates": [{"id": 0, "prompts": {"prompt": prompt}}]})
+    with pytest.raises(Exception, match="no jinja2"):
+        client.runs.wait(thread, "burnish")
+    assert not world.requests
 
 
 def test_a_refusal_reaches_the_caller(studio):

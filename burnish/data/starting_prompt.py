@@ -19,7 +19,7 @@ def starting_prompt(
     if own_format and task.template_format not in (None, own_format) and prompt.is_langchain:
         raise InputError(f"The prompt is a {own_format} template. Leave 'template_format' out.")
     format = task.template_format or own_format or detect_format(prompt.source, is_input)
-    if not allow_jinja2 and "jinja2" in [format, *(each.syntax for each in prompt.source)]:
+    if not allow_jinja2 and (format == "jinja2" or prompt.uses_jinja2):
         raise InputError(
             "A jinja2 template is code, and is not accepted here. "
             "Write the prompt as f-string or mustache, and name which in 'template_format'."

@@ -12,7 +12,7 @@ from langgraph.runtime import Runtime, get_runtime
 from pydantic_core import to_jsonable_python
 
 from burnish.langgraph_private import checkpointer_in
-from burnish.nodes.prepare import prepare
+from burnish.nodes.prepare import Start, prepare
 from burnish.runtime.context import Context
 from burnish.runtime.factory import Persistence, RuntimeFactory
 from burnish.runtime.node_runtime import NodeRuntime
@@ -29,10 +29,10 @@ Component = Callable[[Search, NodeRuntime], Update]
 class Policy(Protocol):
     """An operator's limits on what callers may ask for. Both methods raise InputError."""
 
-    def admit(self, task: Task, context: Context) -> Task:
-        """The task as it may run."""
+    def prepare(self, task: Task, context: Context) -> Start:
+        """The start of the task, as it may run."""
 
-    def check(self, setup: Setup) -> Setup:
+    def check(self, state: Search, context: Context) -> Setup:
         """The setup as it may run. Asked at every step: a caller can edit the state in between."""
 
 
@@ -45,9 +45,7 @@ class NodeAdapter:
         """Start afresh, and clear the input, so that a thread can be used again."""
         given = Context.of(runtime.context)
         context = self.factory.defaults.overridden_by(given)
-        if self.policy:
-            task = self.policy.admit(task, context)
-        start = prepare(task, context)
+        start = self.policy.prepare(task, context) if self.policy else prepare(task, context)
         setup = start.state.setup
         self.factory.connect(setup, self.factory.context(setup, given))
         start.save_rows(self.factory.record(setup, _persistence(runtime)))
@@ -72,7 +70,7 @@ class NodeAdapter:
         context = self.factory.context(state.setup, Context.of(runtime.context))
         setup = state.setup.with_cap(context.cap) if context.cap else state.setup
         if self.policy:
-            setup = self.policy.check(setup)
+            setup = self.policy.check(state.but(setup=setup), context)
         update: Update = {} if setup == state.setup else {"setup": setup}
         state = state.but(setup=setup)
 

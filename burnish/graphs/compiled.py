@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import ensure_config
+from langchain_core.tools import BaseTool
 from langgraph.channels import LastValue
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.store.memory import InMemoryStore
@@ -15,6 +16,7 @@ from langgraph.types import Command
 from pydantic import BaseModel
 
 from burnish.data.task_file import make_task
+from burnish.graphs.tool import DESCRIPTION, for_an_agent
 from burnish.langgraph_private import checkpointer_in, is_in_parent_state, store_in, with_store
 from burnish.state.result import Result
 from burnish.state.task import Task
@@ -39,6 +41,26 @@ class BurnishGraph(CompiledStateGraph[Any, Any, Any, Any]):
         parts = {key: each for key, each in vars(graph).items() if key != "__orig_class__"}
         parts["channels"] = graph.channels | {"result": TypedValue(result, "result")}
         return cls(**parts)
+
+    def as_tool(
+        self,
+        args_schema: type[BaseModel] | None = None,
+        *,
+        name: str | None = None,
+        description: str | None = None,
+        arg_types: dict[str, type] | None = None,
+        task: Mapping[str, Any] | None = None,
+    ) -> BaseTool:
+        """Make a tool whose caller can name no file, code or model, and can only lower the cap.
+
+        `task` has the keys that you fix, such as `data`, `metric` and `max_cost`.
+        """
+        return for_an_agent(self, task or {}).as_tool(
+            args_schema,
+            name=name or self.name,
+            description=description or DESCRIPTION,
+            arg_types=arg_types,
+        )
 
     def stream(
         self, input: Any, config: RunnableConfig | None = None, **options: Any

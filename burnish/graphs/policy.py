@@ -1,16 +1,28 @@
 """What an operator lets the callers of a server use: models, files and spending."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field, PositiveInt, field_validator
 
+from burnish.graphs.allowed import (
+    FILE_KEYS,
+    MODEL_KEYS,
+    SERVED_CONTEXT,
+    SERVED_KEYS,
+    SERVED_SETUP,
+    require_built_in,
+    require_no_jinja2,
+    require_only,
+)
 from burnish.models import local
-from burnish.runtime.budget import DEFAULT_CAP
+from burnish.nodes.prepare import Start, prepare
+from burnish.runtime.budget import DEFAULT_CAP, PLANNED_SHARE
 from burnish.runtime.context import Context
-from burnish.scoring.metrics import METRIC_NAMES
 from burnish.state.errors import InputError
+from burnish.state.search import Search
 from burnish.state.setup import Setup
 from burnish.state.task import Task
 from burnish.state.usage import Limits
@@ -18,7 +30,6 @@ from burnish.state.value import Value
 
 EMBEDDED_MODEL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 MODEL_WITH_A_KEY = "openai:gpt-4o-mini"
-NO_APPS = "This server runs no 'app', because an app is code."
 
 
 class OperatorPolicy(Value):
@@ -48,39 +59,47 @@ class OperatorPolicy(Value):
         """Not in dollars, because a caller can name the price."""
         return Limits(calls=self.max_calls, tokens=self.max_tokens)
 
-    def admit(self, task: Task, context: Context) -> Task:
-        if task.app or task.prompts or task.app_context or context.app is not None:
-            raise InputError(NO_APPS)
-        task = task.but(model=task.model or self.models[0])
-        named = (
-            task.model,
-            task.optimizer,
-            task.judge,
-            task.reference_model,
-            context.reference_model,
-        )
-        for spec in filter(None, (*named, context.model, context.optimizer, context.judge)):
-            self._require_model(spec)
-        _require_built_in(task.metric)
-        if task.answer_pattern:
-            # One slow regular expression would stop the whole process.
-            raise InputError("This server takes no 'answer_pattern'. Send the answers themselves.")
-        task = task.but(data=self._confined(task.data), test_data=self._confined(task.test_data))
-        task = task.but(pinned=self._confined(task.pinned))
-        if not task.cap and self.ceiling.lowered_to(DEFAULT_CAP) == DEFAULT_CAP:
-            return task
+    def prepare(self, task: Task, context: Context) -> Start:
+        task = self._admitted(task, context)
+        if not task.cap:
+            # A cap also sets how much a search spends, so the ceiling is one only if it has to be.
+            start = prepare(task, context, allow_jinja2=False)
+            setup = start.state.setup
+            cap = setup.cap.lowered_to(self.ceiling)
+            if cap == setup.cap or cap.scaled(PLANNED_SHARE).allow(setup.estimate):
+                return replace(start, state=start.state.but(setup=setup.but(cap=cap)))
         cap = self._within_ceiling(task.cap or DEFAULT_CAP.lowered_to(self.ceiling))
-        return task.but(max_calls=cap.calls, max_tokens=cap.tokens)
+        capped = task.but(max_calls=cap.calls, max_tokens=cap.tokens)
+        return prepare(capped, context, allow_jinja2=False)
 
-    def check(self, setup: Setup) -> Setup:
-        if setup.app:
-            raise InputError(NO_APPS)
+    def check(self, state: Search, context: Context) -> Setup:
+        setup = state.setup
+        require_only(SERVED_SETUP, setup)
+        self._check_context(context)
         for endpoint in setup.endpoints.values():
             self._require_model(endpoint.name)
-        _require_built_in(setup.metric)
+        require_built_in(setup.metric)
+        for candidate in state.candidates:
+            require_no_jinja2(candidate.prompts.values())
         Task.parse({"concurrency": setup.concurrency})
-        cap = self._within_ceiling(setup.cap)
-        return setup.but(cap=cap)
+        return setup.but(cap=self._within_ceiling(setup.cap))
+
+    def _admitted(self, task: Task, context: Context) -> Task:
+        require_only(SERVED_KEYS, task)
+        self._check_context(context)
+        require_built_in(task.metric)
+        self._require_models(task)
+        files = {key: self._confined(source) for key, source in task if key in FILE_KEYS}
+        return task.but(model=task.model or self.models[0], **files)
+
+    def _check_context(self, context: Context) -> None:
+        require_only(SERVED_CONTEXT, context)
+        self._require_models(context)
+
+    def _require_models(self, given: Task | Context) -> None:
+        for key, spec in given:
+            if key in MODEL_KEYS and spec:
+                self._require_model(spec)
 
     def _require_model(self, spec: object) -> None:
         if spec not in self.models:
@@ -103,7 +122,7 @@ class OperatorPolicy(Value):
         # One message for every cause, so that it tells nothing of the files outside.
         raise InputError(
             f"There is no file {source!r} in this server's data folder. Give a path relative to "
-            "that folder, or send the rows as 'examples'."
+            "that folder, or send what the file holds."
         )
 
     def _within_ceiling(self, cap: Limits) -> Limits:
@@ -111,10 +130,3 @@ class OperatorPolicy(Value):
         if (cap.calls or 0) > self.max_calls or (cap.tokens or 0) > self.max_tokens:
             raise InputError(f"This server allows a run at most {self.ceiling}. Lower the cap.")
         return cap.lowered_to(self.ceiling)
-
-
-def _require_built_in(metric: str) -> None:
-    if metric not in METRIC_NAMES:
-        raise InputError(
-            f"This server has no metric '{metric}'. Choose from: {', '.join(METRIC_NAMES)}."
-        )

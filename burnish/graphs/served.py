@@ -1,12 +1,14 @@
 """The graph for LangGraph Studio and LangGraph Server, whose callers are not its operator."""
 
 import os
-from typing import Any
+from collections.abc import Collection
+from typing import Any, Self
 
-from pydantic import ConfigDict, Field, computed_field, create_model
+from pydantic import BaseModel, ConfigDict, Field, computed_field, create_model, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from burnish.graphs.adapter import NodeAdapter
+from burnish.graphs.allowed import SERVED_CONTEXT, SERVED_KEYS, require_no_jinja2
 from burnish.graphs.compiled import BurnishGraph
 from burnish.graphs.main import assemble
 from burnish.graphs.policy import OperatorPolicy
@@ -16,14 +18,17 @@ from burnish.scoring.metrics import METRIC_NAMES
 from burnish.state.result import Result
 from burnish.state.task import Task
 
-_Hidden = SkipJsonSchema[str | None]
-_HiddenValue = SkipJsonSchema[Any]
-
 
 class ServedResult(Result):
     """A caller gets JSON, so what Python reads as a property has to be a key."""
 
     model_config = ConfigDict(extra="ignore")
+
+    @model_validator(mode="after")
+    def _holds_no_code(self) -> Self:
+        """A caller can write a result into the state, and reading it back compiles its prompts."""
+        require_no_jinja2([*self.returned.values(), *self.baseline.values()])
+        return self
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -57,20 +62,16 @@ def _input_form(policy: OperatorPolicy) -> type[Task]:
     ceiling = "A hard cap on {}, of at most {:,}. Default: sized from the data."
     fields: dict[str, Any] = {
         "data": _field(str, "A file of examples, as a path within the server's data folder."),
+        "template_format": _choice(("f-string", "mustache"), "The prompt's syntax."),
         "metric": _choice(METRIC_NAMES, "How a reply is graded.", default="auto"),
         "max_calls": _field(int, ceiling.format("model calls", policy.max_calls)),
         "max_tokens": _field(int, ceiling.format("tokens, read and written", policy.max_tokens)),
         "model": _choice(policy.models, "The model that the prompt is for.", policy.models[0]),
         "optimizer": _choice(policy.models, "The model that writes candidates. Default: `model`."),
         "judge": _choice(policy.models, "The model that applies the rubric. Default: `optimizer`."),
-        "answer_pattern": (_Hidden, None),
         "reference_model": _choice(policy.models, "The model that runs the starting prompt today."),
-        **dict.fromkeys(["app", "prompts", "output"], (_HiddenValue, None)),
-        "app_context": (_HiddenValue, {}),
-        "start_from": (_Hidden, None),
-        "run": (_Hidden, None),
     }
-    return create_model("Task", __base__=Task, **fields)
+    return create_model("Task", __base__=Task, **fields, **_hidden(Task, SERVED_KEYS))
 
 
 def _context_form(policy: OperatorPolicy) -> type[Context]:
@@ -78,7 +79,16 @@ def _context_form(policy: OperatorPolicy) -> type[Context]:
         role: _choice(policy.models, f"Takes the place of the input's `{role}`.")
         for role in ("model", "optimizer", "judge", "reference_model")
     }
-    return create_model("Context", __base__=Context, **fields)
+    return create_model("Context", __base__=Context, **fields, **_hidden(Context, SERVED_CONTEXT))
+
+
+def _hidden(form: type[BaseModel], shown: Collection[str]) -> dict[str, Any]:
+    """The fields that the policy refuses. They stay in the form, so that it can say so."""
+    return {
+        key: (SkipJsonSchema[Any], field.default)
+        for key, field in form.model_fields.items()
+        if key not in shown
+    }
 
 
 def _field(kind: type, description: str) -> tuple[Any, Any]:

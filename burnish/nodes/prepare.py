@@ -54,14 +54,19 @@ class Start:
 
 
 def prepare(
-    task: Task, context: Context, dataset: Dataset | None = None, earlier: EarlierRun | None = None
+    task: Task,
+    context: Context,
+    dataset: Dataset | None = None,
+    earlier: EarlierRun | None = None,
+    *,
+    allow_jinja2: bool = True,
 ) -> Start:
     """Read the data, choose the metric, size the run and split the rows."""
     if task.start_from and not earlier:
         raise InputError("A graph reads no run folder. Give 'start_from' to `burnish.optimize`.")
     task = task.but(metric=stated_metric(task, context))
     endpoints = choose_endpoints(task, context, judged=task.metric == "judge")
-    target = load_target(task, context, dataset)
+    target = load_target(task, context, dataset, allow_jinja2=allow_jinja2)
     prompts, dataset = _starting_prompts(task, target), target.dataset
     if earlier and earlier.pinned and task.pinned is None:
         dataset = with_earlier_cases(dataset, earlier.pinned)

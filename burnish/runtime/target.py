@@ -34,13 +34,17 @@ class Target:
     app: AppSetup | None = None
 
 
-def load_target(task: Task, context: Context, dataset: Dataset | None = None) -> Target:
+def load_target(
+    task: Task, context: Context, dataset: Dataset | None = None, *, allow_jinja2: bool = True
+) -> Target:
     """Calls no model and runs no app, but does import and build one."""
     if context.app is not None or task.app:
         return _load_app(task, context)
     if task.prompts or task.app_context:
         raise InputError("'prompts' and 'app_context' are for an app. Name it with --app.")
-    dataset = dataset or load_dataset(task, supplied_variables=is_chain(context.model))
+    dataset = dataset or load_dataset(
+        task, supplied_variables=is_chain(context.model), allow_jinja2=allow_jinja2
+    )
     if task.output:
         dataset.notes.append("'output' is for an app, and is ignored.")
     return Target({ONLY_PROMPT: dataset.prompt}, dataset)

@@ -85,6 +85,10 @@ class Prompt(Value):
         return self.form in ("PromptTemplate", "ChatPromptTemplate")
 
     @property
+    def uses_jinja2(self) -> bool:
+        return "jinja2" in [self.template_format, *(each.syntax for each in self.source)]
+
+    @property
     def placeholders(self) -> dict[str, Message]:
         """The source's placeholders, by variable."""
         return {each.variable: each for each in self.source if each.role == "placeholder"}
