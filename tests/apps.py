@@ -1,12 +1,19 @@
 """What the tests of the graph as a part of something larger share."""
 
+import pytest
 from langchain_core.callbacks import BaseCallbackHandler
 from langgraph.types import Command
 
-from tests.world import SEED_INSTRUCTION
+from tests.world import SEED_INSTRUCTION, World
 
 PROMPT = SEED_INSTRUCTION + "\n\n{ticket}"
 APPROVE = Command(resume={"action": "approve"})
+
+
+@pytest.fixture
+def world(serve):
+    """So much is left to gain that a search on a small cap finds some of it."""
+    return serve(World(repeatable=True, untaught=0.1))
 
 
 def task_for(world, **keys):

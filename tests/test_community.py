@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from burnish import InputError, build_graph
-from tests.apps import task_for
+from tests.apps import assert_exact, task_for, world  # noqa: F401
 from tests.conftest import KEY
 
 
@@ -15,8 +15,7 @@ def test_optimizes_with_a_community_model(world, monkeypatch):
     monkeypatch.setenv("BAICHUAN_API_KEY", KEY)
     graph = build_graph("community:ChatBaichuan:target", "openai:optimizer")
     result = graph.invoke(task_for(world))["result"]
-    assert result.verdict == "improved"
-    assert (result.usage.calls, result.usage.tokens) == (len(world.requests), world.tokens)
+    assert_exact(result, world)
     assert {request["model"] for request in world.requests} <= {"target", "optimizer"}
 
 

@@ -13,9 +13,11 @@ from langchain_core.prompts import ChatPromptTemplate, PromptTemplate
 from burnish.data.load import load_dataset
 from burnish.data.starter import starter_task
 from burnish.data.task_file import make_task, read_task_file
+from burnish.keys import TaskKeys
+from burnish.recipes.catalog import RECIPES
 from burnish.state.errors import InputError
 from burnish.state.formula import FEATURES
-from burnish.state.recipe import RECIPES
+from burnish.state.task import Task
 
 BENCHMARK_TASKS = sorted((Path(__file__).parents[1] / "benchmarks" / "tasks").rglob("*.yaml"))
 
@@ -27,6 +29,10 @@ def read(tmp_path):
         return read_task_file(tmp_path / "task.yaml")
 
     return read
+
+
+def test_an_editor_completes_every_key_of_a_task():
+    assert TaskKeys.__annotations__.keys() == Task.model_fields.keys()
 
 
 def test_paths_are_relative_to_the_file(read, tmp_path):

@@ -26,7 +26,7 @@ def run(script, world, folder, typed=""):
 
 def test_the_app_answers_with_its_new_prompt(world, tmp_path):
     printed = run("langchain_app.py", world, tmp_path)
-    assert "next: examples" in printed and "The new prompt" in printed
+    assert "next: refine" in printed and "held-out examples" in printed
     assert printed.endswith(f"-> '{world.reply(world.requests[-1])}'\n")
 
 

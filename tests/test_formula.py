@@ -6,7 +6,7 @@ from itertools import combinations
 import pytest
 
 import burnish
-from burnish.nodes.formula import compose
+from burnish.runtime.formulas import compose
 from burnish.state.formula import FEATURES
 from tests.conftest import MODELS
 from tests.world import QUEUES, TICKET, World, completion, text_of
@@ -110,14 +110,15 @@ def test_a_base_question_that_is_off_topic_gives_way_to_the_users(serve, optimiz
     assert optimize(serve(Writer()), rows=30, **keys).formula.texts.base == base
 
 
-def test_auto_lists_the_answers_when_replies_are_illegal_for_a_third_of_the_calls(serve, optimize):
-    keys = {"prompt": "Which queue should take this?\n\n{ticket}"}
+def test_auto_lists_the_answers_as_a_formula_would_for_a_third_of_the_calls(serve, optimize):
+    keys = {"prompt": "Which queue should take this?\n\n{ticket}", "rows": 120}
     result = optimize(serve(Unlisted()), **keys)
     full = optimize(
         serve(Unlisted()), recipe="formula", formula=TEXTS, **keys, settings={"skip": "shots"}
     )
 
-    assert result.formula.selected == full.formula.selected == ("answers",)
+    assert full.formula.selected == ("answers",)
+    assert features_in(result.prompt.text) == {"answers"} and not result.prompt.examples
     assert (result.verdict, result.score) == ("improved", 1)
     assert result.before.errors.illegal == result.test_examples
     assert set(result.before.errors.confusion["amber"]) == {"(illegal)"}
@@ -143,15 +144,16 @@ def test_all_64_formulas_differ_and_read_as_sentences(world, tmp_path, inputs):
     )
     state = burnish.inspect(result.run).state
 
+    base = state.candidates[state.study.base].prompt
     formulas = [on for size in range(7) for on in combinations(FEATURES, size)]
-    prompts = {on: compose(state, on) for on in formulas}
+    prompts = {on: compose(state, state.study, base, on) for on in formulas}
     assert len({prompt.text for prompt in prompts.values()}) == 64
     for on, prompt in prompts.items():
         assert features_in(prompt.text) == set(on)
         assert prompt.variables == inputs
         assert not any(flaw in prompt.text for flaw in ("  ", "..", " .", "\n\n\n", "Please S"))
     assert prompts["polite", "action", "format", "inline"].text.startswith(
-        "Which queue does the ticket belong in?\n\nPlease select the queue. Write one word in "
+        "Which queue does the ticket belong in?\nPlease select the queue. Write one word in "
         'lowercase. In this case, the ticket is "{ticket}"'
     )
 

@@ -28,7 +28,7 @@ from pydantic import BaseModel, ValidationError
 import burnish
 from burnish import InputError, Progress, Proposal, ProviderError, Result, build_graph
 from burnish.runtime import sessions
-from tests.apps import APPROVE, PROMPT, Listener, assert_exact, task_for, thread
+from tests.apps import APPROVE, PROMPT, Listener, assert_exact, task_for, thread, world  # noqa: F401
 from tests.conftest import KEY, MODELS
 from tests.world import SEED_INSTRUCTION, World
 

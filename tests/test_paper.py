@@ -38,7 +38,7 @@ def test_five_questions_share_a_call_and_all_five_are_graded(world, optimize):
     assert first["model"] == "target"
     assert len(TICKET.findall(first["messages"][-1]["content"])) == 5
     candidates = burnish.inspect(result.run).state.candidates
-    assert [len(each.marks) for each in candidates if "mutation" in each.origin] == [5, 5, 5]
+    assert [each.rows for each in candidates if "mutation" in each.origin] == [5, 5, 5]
 
 
 def test_the_best_mutation_goes_on_when_none_passes_the_filter(serve, optimize):
@@ -48,7 +48,7 @@ def test_the_best_mutation_goes_on_when_none_passes_the_filter(serve, optimize):
 
     scores = [each.score for each in state.candidates[1:]]
     assert max(scores) <= 0.5
-    assert state.leader != 0
+    assert state.best_id != 0
     assert state.best.score == max(scores)
 
 
@@ -105,43 +105,54 @@ def test_zero_shot_shows_no_example(world, optimize):
     assert not any(each.prompt.examples for each in candidates)
 
 
-def test_validation_drops_bad_reasoning_and_unconfirmed_synthetic_answers(serve, optimize):
-    written = [
-        {"input_ticket": f"Ticket 10000{n}: the printer fault {n}.", "answer": "amber"}
-        for n in range(4)
-    ]
-    replies = {
-        "Examples": {"examples": written},
-        "Conclusions": {
-            "answers": [
-                {"coherent": True, "answer": "amber"},
-                {"coherent": True, "answer": "birch"},
-                {"coherent": False, "answer": "amber"},
-                {"coherent": True, "answer": "amber"},
-            ]
-        },
-        "Solutions": {"answers": [{"reasoning": "", "answer": a} for a in ("dune", "amber")]},
-    }
+WRITTEN = [
+    {"input_ticket": f"Ticket 10000{n}: the printer fault {n}.", "answer": "amber"}
+    for n in range(5)
+]
+
+
+def validated_examples(serve, optimize, **replies):
+    """The examples that are left, when the optimizer writes `WRITTEN` and validates so."""
+    replies["Examples"] = {"examples": WRITTEN}
 
     def scripted(_, body):
-        if reply := replies.get(reply_type(body)):
-            return 200, completion(body, json.dumps(reply), 1, 1), {}
-        return None
+        reply = replies.get(reply_type(body))
+        return reply and (200, completion(body, json.dumps(reply), 1, 1), {})
 
     result = optimize(serve(World(fault=scripted)), recipe="paper", settings=QUICK)
+    return burnish.inspect(result.run).state.best.prompt.examples
 
-    [kept] = burnish.inspect(result.run).state.best.prompt.examples
-    assert kept.text == written[3]["input_ticket"]
-    assert kept.reasoning
+
+def test_validation_drops_bad_reasoning_and_unconfirmed_synthetic_answers(serve, optimize):
+    solutions = [{"reasoning": "", "answer": each} for each in ["dune", *["amber"] * 4]]
+    conclusions = [
+        {"coherent": True, "answer": "amber"},
+        {"coherent": True, "answer": "birch"},
+        {"coherent": False, "answer": "amber"},
+        {"coherent": True, "answer": "amber"},
+    ]
+    kept = validated_examples(
+        serve, optimize, Solutions={"answers": solutions}, Conclusions={"answers": conclusions}
+    )
+
+    assert [each.text for each in kept] == [WRITTEN[at]["input_ticket"] for at in (1, 4)]
+    assert all(each.reasoning for each in kept)
+
+
+def test_an_unusable_reply_from_the_validator_drops_no_example(serve, optimize):
+    kept = validated_examples(serve, optimize, Solutions="Sorry.", Conclusions={"answers": []})
+
+    assert [each.text for each in kept] == [each["input_ticket"] for each in WRITTEN]
 
 
 def test_batch_scoring_goes_on_only_while_every_answer_is_right(serve, optimize):
     world = serve(World(untaught=0.93, repeatable=True))
     settings = QUICK | {"stages": "instruction", "mutate_rounds": 3, "batch_size": 2, "top_n": 2}
     settings |= {"min_correct_batches": 3, "max_batches": 6}
-    state = burnish.inspect(optimize(world, recipe="paper", settings=settings).run).state
+    history = burnish.inspect(optimize(world, recipe="paper", settings=settings).run)
 
-    mutations = [each for each in state.candidates if "mutation" in each.origin]
-    assert all(each.failures or len(each.marks) == 6 for each in mutations)
-    assert all(len(each.failures) <= 2 for each in mutations)
-    assert len(titled(world, "Critique")) == 2
+    mutations = [each for each in history.state.candidates if "mutation" in each.origin]
+    failures = {each.id: history.results.failures(each.id) for each in mutations}
+    assert mutations and all(failures[each.id] or each.rows == 6 for each in mutations)
+    assert all(len(rows) <= 2 for rows in failures.values())
+    assert len(titled(world, "Diagnosis")) == 2

@@ -9,7 +9,8 @@ import burnish
 from tests.conftest import MODELS
 from tests.world import SEED_INSTRUCTION
 
-REFINE = {"stages": "refine", "repeat": False, "test_size": 10}
+REFINE = {"stages": "refine", "refine_rounds": 1, "repeat": False, "test_size": 30, "dev_size": 40}
+EXAMPLES = {"stages": "examples", "repeat": False, "test_size": 20, "dev_size": 40}
 
 
 def answer(result, action, **more):
@@ -26,22 +27,23 @@ def test_approving_everything_gives_the_unreviewed_result(world, optimize):
         kinds.append(result.proposal.kind)
         result = answer(result, "approve")
 
-    assert kinds[0] == "examples"
+    assert kinds[0] == "instruction"
     assert kinds[-1] == "finalist"
     assert result.pairs == optimize(world, max_calls=120).pairs
 
 
 def test_the_finalist_is_reviewed_before_the_test_split_is_touched(world, optimize):
-    waiting = optimize(world, review="final", max_calls=120)
+    waiting = optimize(world, review="final", settings=EXAMPLES)
     history = burnish.inspect(waiting.run)
     seen = json.dumps([world.requests, waiting.as_json(), history.as_json()])
 
     assert history.status == "awaiting_review"
-    assert not any(row.text in seen for row in history.state.rows.test)
     assert waiting.proposal.scores["proposal"] > waiting.proposal.scores["seed"]
     assert "+Ticket" in waiting.proposal.diff
     assert burnish.resume(waiting.run, progress=False).proposal == waiting.proposal
-    assert answer(waiting, "approve").prompt.messages == waiting.proposal.messages
+    result = answer(waiting, "approve")
+    assert result.prompt.messages == waiting.proposal.messages
+    assert result.pairs and not any(pair.example.text in seen for pair in result.pairs)
 
 
 def test_a_rejections_reason_reaches_the_next_synthesis(world, optimize):
@@ -53,13 +55,11 @@ def test_a_rejections_reason_reaches_the_next_synthesis(world, optimize):
     assert "Too stiff for our brand." in world.requests[-1]["messages"][0]["content"]
     assert second.proposal.candidate > first.proposal.candidate
     rejected = burnish.inspect(second.run).state.candidates[first.proposal.candidate]
-    assert (rejected.status, rejected.marks) == ("rejected", {})
+    assert (rejected.status, rejected.rows) == ("rejected", 0)
 
 
 def test_a_rejected_finalist_is_never_returned(world, optimize):
-    first = optimize(
-        world, review="final", max_calls=300, settings={"stages": "examples", "repeat": False}
-    )
+    first = optimize(world, review="final", settings=EXAMPLES)
     result = answer(first, "reject", reason="No examples, please.")
     while result.proposal:
         result = answer(result, "approve")
@@ -82,7 +82,7 @@ def test_an_edit_that_fails_a_guard_is_sent_back_with_the_reason(world, optimize
     waiting = optimize(world, review="each", settings=REFINE, keep=["one queue"])
     calls = len(world.requests)
 
-    for text, problem in [("Route it.", "one queue"), ("To one queue: {tiket}", "{ticket}")]:
+    for text, problem in [("Route it.", "one queue"), ("To one queue: {tiket}", "'ticket'")]:
         again = answer(waiting, "edit", text=text)
         assert problem in again.proposal.problem
         assert again.proposal.candidate == waiting.proposal.candidate
@@ -90,17 +90,16 @@ def test_an_edit_that_fails_a_guard_is_sent_back_with_the_reason(world, optimize
 
 
 def test_a_finalists_edit_must_win_its_race(world, optimize):
-    settings = {"stages": "examples", "repeat": False, "few_shot_count": 10}
-    waiting = optimize(world, review="final", settings=settings)
+    waiting = optimize(world, review="final", settings=EXAMPLES | {"few_shot_count": 10})
 
     again = answer(waiting, "edit", text=" ".join(f"A {t} goes to dune." for t in world.table))
     assert "did not beat" in again.proposal.problem
     result = answer(again, "edit", text=all_the_rules(world))
-    assert (result.status, result.prompt.instruction) == ("finished", all_the_rules(world))
+    assert result.prompt.editable_text == all_the_rules(world) + "\n\n{ticket}"
 
 
 def test_examples_are_edited_as_yaml(world, optimize):
-    waiting = optimize(world, review="each", max_calls=200)
+    waiting = optimize(world, review="each", settings=EXAMPLES)
     rows = yaml.safe_load(waiting.proposal.editable)[:3]
 
     assert "needs the keys" in answer(waiting, "edit", text="- ticket: Hi").proposal.problem
@@ -108,11 +107,11 @@ def test_examples_are_edited_as_yaml(world, optimize):
 
     edit = burnish.inspect(waiting.run).state.candidates[-1].prompt
     assert [each.inputs | {"answer": each.answer} for each in edit.examples] == rows
-    assert edit.instruction == SEED_INSTRUCTION
+    assert edit.editable_text == SEED_INSTRUCTION + "\n\n{ticket}"
 
 
 def test_a_decision_needs_a_question_and_a_known_action(world, optimize):
-    finished = optimize(world, max_calls=80)
+    finished = optimize(world, max_calls=100)
 
     with pytest.raises(burnish.InputError, match="not waiting"):
         answer(finished, "approve")
@@ -123,7 +122,7 @@ def test_a_decision_needs_a_question_and_a_known_action(world, optimize):
 def test_an_input_named_answer_survives_an_edit(world, tmp_path):
     rows = [{"answer": ticket, "queue": queue} for ticket, queue in world.rows(60)]
     keys = {"prompt": "Route: {answer}", "answer": "queue", "review": "each", **MODELS}
-    waiting = burnish.optimize(examples=rows, run=tmp_path / "run", **keys)
+    waiting = burnish.optimize(examples=rows, run=tmp_path / "run", settings=EXAMPLES, **keys)
 
     answer(waiting, "edit", text=waiting.proposal.editable)
 

@@ -9,7 +9,7 @@ from burnish.graphs import allowed
 from burnish.graphs.policy import EMBEDDED_MODEL, OperatorPolicy
 from burnish.graphs.served import build_served_graph
 from burnish.state.task import Task
-from tests.apps import APPROVE, PROMPT, assert_exact, task_for, thread
+from tests.apps import APPROVE, PROMPT, assert_exact, task_for, thread, world  # noqa: F401
 
 
 @pytest.fixture
@@ -195,7 +195,7 @@ def test_refuses_jinja2_in_an_edited_state(world, served, prompt):
     with pytest.raises(InputError, match="no jinja2"):
         graph.invoke(None, thread())
     assert not world.requests
-    with pytest.raises(InputError, match="no jinja2"):
+    with pytest.raises(ValueError, match="no jinja2"):
         graph.update_state(thread(), {"result": {"returned": prompts, "baseline": prompts}})
         graph.get_state(thread())
 

@@ -64,7 +64,7 @@ def langgraph_dev(folder):
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     folder = tmp_path_factory.mktemp("studio")
-    with World(repeatable=True) as world:
+    with World(repeatable=True, untaught=0.1) as world:
         world.write_task(folder)
         (folder / ".env").write_text(
             f"OPENAI_BASE_URL={world.url}\nOPENAI_API_KEY={KEY}\n"
@@ -100,12 +100,13 @@ def test_runs_and_streams(studio):
     thread = client.threads.create()["thread_id"]
     modes = ["custom", "values", "updates", "messages-tuple", "events"]
     context = {"optimizer": "openai:optimizer"}
+    task = TASK | {"settings": {"stages": ["examples"]}}
     parts = list(
-        client.runs.stream(thread, "burnish", input=TASK, context=context, stream_mode=modes)
+        client.runs.stream(thread, "burnish", input=task, context=context, stream_mode=modes)
     )
     events = [Progress(**part.data) for part in parts if part.event == "custom"]
     result = [part.data for part in parts if part.event == "values"][-1]["result"]
-    assert result["summary"].startswith("The new prompt is better")
+    assert result["verdict"] == "improved" and "held-out examples" in result["summary"]
     assert world.accuracy_of(result["messages"]) > world.true_accuracy(SEED_INSTRUCTION)
     assert events[-1].usage.calls == result["usage"]["calls"] == len(world.requests)
     assert client.threads.get_state(thread)["values"]["result"] == result

@@ -38,7 +38,7 @@ def unlabelled(tmp_path):
 
 def test_inputs_without_answers_are_labelled_by_the_optimizer_model(serve, unlabelled):
     world = serve(Expert())
-    result = unlabelled(world)
+    result = unlabelled(world, max_calls=300)
 
     assert result.verdict == "improved"
     assert any("model-labelled" in note for note in result.notes)
@@ -78,7 +78,7 @@ def test_a_description_alone_gives_validated_examples_and_no_verdict(serve, tmp_
     world = serve(Expert())
     result = burnish.optimize(description=SEED_INSTRUCTION, run=tmp_path / "run", **MODELS)
 
-    pool = burnish.inspect(result.run).state.pool
+    pool = burnish.inspect(result.run).pool.values()
     assert (result.verdict, result.score) == ("unmeasured", None)
     assert 4 <= len(pool) < 12
     assert all(
@@ -90,7 +90,7 @@ def test_a_metric_function_decides_and_its_reason_reaches_the_critic(world, opti
     def strict(reply, gold):
         return reply == gold, "Sent to the wrong desk."
 
-    result = optimize(world, metric=strict, settings={"stages": "refine", "repeat": False})
+    result = optimize(world, metric=strict, settings={"stages": "refine"}, max_calls=150)
 
     assert "Fault: Sent to the wrong desk." in json.dumps(world.requests)
     assert result.score == sum(pair.after.verbatim for pair in result.pairs) / result.test_examples
@@ -109,7 +109,7 @@ def test_an_exception_in_a_metric_stops_the_run_and_a_mended_one_resumes(world, 
 def test_a_metric_file_is_called_only_on_real_replies(world, optimize, tmp_path):
     (tmp_path / "mine.py").write_text("def first(reply, gold):\n    return reply[0] == gold[0]\n")
 
-    assert optimize(world, metric=f"{tmp_path / 'mine.py'}:first", max_calls=80).seed_score > 0.2
+    assert optimize(world, metric=f"{tmp_path / 'mine.py'}:first", max_calls=100).seed_score > 0.2
 
 
 def test_balanced_accuracy_gives_a_rare_class_its_say(serve, tmp_path):

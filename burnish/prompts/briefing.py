@@ -68,9 +68,7 @@ def describe_cases(cases: Sequence[Case], room: int) -> str:
 def describe_case(case: Case) -> str:
     row, result = case
     given = "Final output" if len(result.steps) > 1 else "Model's reply"
-    facts = {"Right answer": " or ".join(row.answers), given: result.reply}
-    if not result.legal or result.score > 0 or not row.answers or result.answer.startswith("{"):
-        facts["Fault"] = result.reason
+    facts = {"Right answer": " or ".join(row.answers), given: result.reply, "Fault": result.reason}
     lines = [f"{name}: {text}" for name, text in facts.items() if text]
     verdict = ["(The model got this one right.)"] if result.score == 1 else []
     return "\n".join([row.text, *lines, *verdict, *map(_describe_step, result.steps)])

@@ -6,6 +6,7 @@ from typing import Any
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.store.base import BaseStore
+from langgraph.store.memory import InMemoryStore
 
 from burnish.models.gateway import Gateway
 from burnish.models.ledger import Ledger
@@ -48,7 +49,9 @@ class RuntimeFactory:
 
     def record(self, setup: Setup, persistence: Persistence) -> Record:
         cache = self.sessions.of(setup).record_cache
-        if persistence.checkpointer and persistence.store is None:
+        # The rows must last as long as the checkpoints that name them.
+        is_fleeting = persistence.store is None or type(persistence.store) is InMemoryStore
+        if persistence.checkpointer and is_fleeting:
             return Record(InCheckpointer(persistence.checkpointer, setup.run_id), cache)
         return Record(InStore(self._store(setup, persistence), setup.run_id), cache)
 

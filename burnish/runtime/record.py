@@ -43,7 +43,7 @@ class InStore:
 
 
 class InCheckpointer:
-    """For a graph with no store: each item is a thread of its own, apart from the run's."""
+    """For a graph with no lasting store: each item is a thread of its own, apart from the run's."""
 
     def __init__(self, saver: BaseCheckpointSaver[Any], run_id: str) -> None:
         self._saver = saver
