@@ -20,6 +20,7 @@ from tests.world import World, completion
 
 MODELS = "--model openai:target --optimizer openai:optimizer"
 OPTIMIZE = f"optimize task.yaml {MODELS} --max-calls 120 --run run"
+WITH_EXAMPLES = f"{OPTIMIZE} --set stages=examples"
 COMMANDS = [
     "init",
     "optimize",
@@ -70,7 +71,8 @@ def cli(capsys, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def world(world, tmp_path):
+def world(serve, tmp_path):
+    world = serve(World(repeatable=True, untaught=0.1))
     world.write_task(tmp_path)
     return world
 
@@ -102,26 +104,28 @@ def test_dry_run_needs_no_key_and_never_prices_the_unknown_at_zero(cli, tmp_path
 
 
 def test_a_run_shows_its_plan_then_its_evidence_and_commands_that_work(cli, world):
-    ran = cli(OPTIMIZE.replace("--run run", "--run 'my run'"))
+    ran = cli(WITH_EXAMPLES.replace("--run run", "--run 'my run'"))
     result = burnish.inspect("my run").state.result
     assert ran.err.index("120 calls") < ran.err.index("Scoring the starting prompt")
     assert "Testing on held-out rows" in ran.err
     assert ran.out.startswith(result.summary + "\n")
     assert re.search(f"Score +{result.seed_score:.1%} +{result.score:.1%}\n", ran.out)
-    assert re.search(f"Wrong answers +{result.before.errors.wrong} +\\d+\n", ran.out)
+    assert re.search(f"Wrong +{result.before.errors.wrong} +\\d+\n", ran.out)
     assert (
         "90% interval {:+.1f} to {:+.1f}".format(*(100 * at for at in result.gain_interval))
         in ran.out
     )
-    assert f"\n{result.prompt.text}\n" in ran.out
+    assert result.prompt.examples[0].text in ran.out
     assert not acts_on_a_terminal(ran.out + ran.err)
 
     shown = facts(ran.out)
     assert shown["Spent"].startswith(f"{len(world.requests)} calls")
     assert Path(shown["Report"]).is_file()
-    assert json.loads(cli(shown["Export"]).out) == result.messages
-    assert "Timeline" in cli(shown["Inspect"]).out
-    assert "on 5 rows" in cli(shown["Evaluate"].replace("FILE", "tickets.csv --max-rows 5")).out
+    [export] = re.findall(r"(?m)^burnish export .*", ran.out)
+    assert cli(export).out == result.prompts["prompt"]
+    assert json.loads(cli("export 'my run' --format messages").out) == result.messages
+    assert "Timeline" in cli("inspect 'my run'").out
+    assert "on 5 rows" in cli("evaluate 'my run' --data tickets.csv --max-rows 5").out
 
     Path(shown["Report"]).unlink()
     assert Path(cli("report 'my run'").out.strip()).is_file()
@@ -208,14 +212,14 @@ def test_a_folder_that_cannot_be_written_is_status_4(cli, world):
 def test_a_review_waits_for_resume_and_a_refused_edit_keeps_waiting(cli, world):
     waiting = cli(f"{OPTIMIZE} --max-calls 200 --review each --set stages=refine", status=3)
     proposal, choices = burnish.inspect("run").proposal, facts(waiting.out)
-    assert choices["Critique"] == proposal.critique
+    assert choices["Critique"] == proposal.critique.splitlines()[0]
     assert f"starting prompt {proposal.scores['seed']:.1%}" in choices["Scores"]
-    assert f"\n+ {proposal.editable}\n" in waiting.out
+    assert f"\n+ {proposal.editable.splitlines()[-1]}\n" in waiting.out
 
     Path("FILE").write_text("Route {something}.")
     refused = cli(choices["Edit"], status=3)
     assert burnish.inspect("run").proposal.problem in refused.out
-    assert "{ticket}" in json.loads(cli("resume run --json", status=3).out)["proposal"]["problem"]
+    assert "'ticket'" in json.loads(cli("resume run --json", status=3).out)["proposal"]["problem"]
 
     cli(choices["Reject"], status=3)
     assert burnish.inspect("run").state.objections == ["REASON"]
@@ -223,20 +227,21 @@ def test_a_review_waits_for_resume_and_a_refused_edit_keeps_waiting(cli, world):
     mine = " ".join(f"{topic} goes to {queue}." for topic, queue in world.table.items())
     Path("FILE").write_text(mine, encoding="utf-8-sig")
     cli(choices["Edit"], status=3)
-    assert burnish.inspect("run").state.best.prompt.instruction == mine
+    assert burnish.inspect("run").state.best.prompt.editable_text == mine + "\n\n{ticket}"
     while burnish.inspect("run").proposal.kind != "finalist":
         cli(choices["Approve"], status=3)
     assert "The new prompt is better" in cli(choices["Approve"]).out
 
 
 def test_inspect_shows_any_step_and_no_test_row(cli, world):
-    cli(OPTIMIZE)
+    cli(WITH_EXAMPLES)
     history = burnish.inspect("run")
     latest, as_json = cli("inspect run").out, cli("inspect run --json").out
     assert [step["node"] for step in json.loads(as_json)["steps"]][-1] == "verify"
     assert all(re.search(f"{step.step} .* {step.node} ", latest) for step in history.steps)
     assert f"+ {history.state.best.prompt.examples[0].text}\n" in latest
-    assert not [row for row in history.state.rows.test if row.text in latest + as_json]
+    held_out = [pair.example.text for pair in history.state.result.pairs]
+    assert held_out and not [text for text in held_out if text in latest + as_json]
 
     early = cli("inspect run --step 1").out
     assert "Candidate 0" in early
@@ -319,6 +324,14 @@ def test_text_from_data_models_and_file_names_stays_text_but_exports_exactly(cli
     outputs += [cli(evaluate, HOSTILE, "--json").out, cli("report run", HOSTILE, status=2).err]
     assert not acts_on_a_terminal("".join(outputs))
     assert SPELLED_OUT in ran.out
+
+
+def test_an_emoji_written_as_a_surrogate_pair_reaches_the_model(cli, world):
+    change_task(prompt="Route it 😀\n\n{ticket}", description="Routing 😀", keep=["😀"])
+    assert r"\ud83d\ude00" in Path("task.yaml").read_text()
+    cli(OPTIMIZE)
+    assert "Route it 😀" in world.requests[0]["messages"][0]["content"]
+    assert "😀" in cli("export run").out
 
 
 def test_python_callers_get_the_same_plain_lines(world, tmp_path, capsys):

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 from threading import Event
+from time import monotonic
 
 import pytest
 
@@ -18,7 +19,8 @@ pty = pytest.importorskip("pty")
 BURNISH = [sys.executable, "-m", "burnish"]
 MODELS = ["--model", "openai:target", "--optimizer", "openai:optimizer"]
 OPTIMIZE = ["optimize", "task.yaml", *MODELS, "--max-calls", "120", "--run", "run"]
-PATIENCE = 120
+EXAMPLES = ["--set", "stages=examples", "--max-calls", "200"]
+PATIENCE = 60
 _STYLE = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -38,8 +40,10 @@ class AtTerminal:
         return _STYLE.sub("", self._bytes.decode(errors="replace")).replace("\r\n", "\n")
 
     def wait_for(self, pattern):
+        # A spinner keeps the output coming, so reading alone would never give up.
+        deadline = monotonic() + PATIENCE
         while not (found := re.compile(pattern).search(self.text, self._read_to)):
-            assert self._read(), f"No {pattern!r} in:\n{self.text}"
+            assert self._read() and monotonic() < deadline, f"No {pattern!r} in:\n{self.text}"
         self._read_to = found.end()
 
     def answer(self, question, reply):
@@ -87,11 +91,11 @@ def test_help_imports_no_graph_and_no_model_client():
 
 def test_the_live_view_gives_way_to_ctrl_c_while_calls_hang(world):
     released = Event()
-    world.fault = lambda number, body: number > 20 and not released.wait(2 * PATIENCE)
+    world.fault = lambda _, body: body["model"] == "optimizer" and not released.wait(2 * PATIENCE)
     try:
         with AtTerminal(*OPTIMIZE) as terminal:
             terminal.wait_for("Cap +120 calls")
-            terminal.wait_for(r"Best +\d+\.\d% on development rows.*\nSpent +20 of 120 calls")
+            terminal.wait_for(r"Best +\d+\.\d% on search rows.*\nSpent +\d+ of 120 calls")
             terminal.process.send_signal(signal.SIGINT)
             assert terminal.status() == 130
     finally:
@@ -113,27 +117,28 @@ def test_a_reviewer_rejects_edits_and_approves_at_the_terminal(world, tmp_path):
         f"file.write_text({rules!r} if '{{typo}}' in draft else draft + '{{typo}}')\n"
     )
     options = ["--max-calls", "200", "--review", "each", "--set", "stages=refine"]
-    options += ["--set", "repeat=false"]
+    options += ["--set", "repeat=false", "--set", "refine_rounds=1"]
     with AtTerminal(*OPTIMIZE, *options, EDITOR=shlex.join([sys.executable, str(editor)])) as at:
         at.wait_for("Review a new instruction")
         at.answer(r"ater\? ", "what")
         at.answer(r"ater\? ", "r")
         at.answer(r"wrong with it\? ", "Too long.")
         at.answer(r"ater\? ", "e")
-        at.wait_for("The prompt has no variable")
+        at.wait_for("Your edit was not taken")
         at.answer(r"ater\? ", "e")
         at.wait_for("Review the finalist")
         at.answer(r"ater\? ", "a")
         assert at.status() == 0
     state = burnish.inspect("run").state
-    assert (state.objections, state.result.prompt.instruction) == (["Too long."], rules)
+    assert state.objections == ["Too long."]
+    assert state.result.prompt.editable_text == rules + "\n\n{ticket}"
     assert at.text.count("Estimate") == 1
     assert "The new prompt is better" in at.text
 
 
 def test_a_terminal_can_defer_a_review_and_gets_a_long_prompt_folded_and_tamed(world):
     prompt = "Route it. \x1b]0;title\x07\n\n{ticket}"
-    with AtTerminal(*OPTIMIZE, "--prompt", prompt, "--review", "final") as deferred:
+    with AtTerminal(*OPTIMIZE, "--prompt", prompt, "--review", "final", *EXAMPLES) as deferred:
         deferred.answer(r"ater\? ", "l")
         assert deferred.status() == 3
     assert "burnish resume run --approve" in deferred.text

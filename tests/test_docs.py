@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from burnish import build_graph
 from burnish.state.recipe import Recipe
 from burnish.state.task import Task
 from docs.diagram import diagram
@@ -53,6 +54,10 @@ def test_links_lead_to_files_and_headings(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+def test_the_graph_fits_on_one_screen():
+    assert len(build_graph().builder.nodes) <= 20
 
 
 def test_the_diagram_is_the_graph():

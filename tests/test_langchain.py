@@ -422,9 +422,9 @@ class Plain(BaseChatModel):
 
 
 def test_any_chat_model_serves_as_either_model():
-    world = World(repeatable=True)
+    world = World(repeatable=True, untaught=0.1)
     model, optimizer = (Plain(world=world, role=at, replies=[]) for at in ("target", "optimizer"))
-    task = task_for(world, settings={"stages": ["refine"]})
+    task = task_for(world, settings={"stages": ["refine"]}, max_calls=200)
     result = build_graph(model, optimizer).invoke(task)["result"]
     assert "goes to" in result.prompt.editable_text
     assert result.usage.calls == len(model.replies) + len(optimizer.replies)

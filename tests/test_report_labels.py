@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import pytest
-from burnish.report.suspects import suspects
 
 import burnish
 from burnish.report.doubtful_labels import doubtful_labels

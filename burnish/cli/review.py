@@ -33,7 +33,7 @@ def show_proposal(screen: Screen, proposal: Proposal) -> None:
     scores = ", ".join(f"{_SCORED[of]} {percent(score)}" for of, score in proposal.scores.items())
     facts = [
         ("Origin", proposal.origin),
-        ("Scores", scores and f"{scores}, on development rows"),
+        ("Scores", scores and f"{scores}, on search rows"),
         ("Critique", proposal.critique),
         ("Changes", "to the starting prompt" if proposal.kind == "finalist" else "to its parent"),
     ]

@@ -36,6 +36,8 @@ class Gateway:
         self.ledger = ledger
         self.spent = Usage()
         """This step's distinct requests, whether sent or replayed, but not an earlier run's."""
+        self.cap_reached = False
+        """Whether the cap has turned a request away in this step."""
         self._clients = clients
         self._on_call = on_call
         self._replies: dict[str, Reply] = {}
@@ -118,6 +120,7 @@ class Gateway:
                 except CapReachedError:
                     if faults and faults[-1].maybe_billed:
                         break
+                    self.cap_reached = True
                     return None
                 if isinstance(outcome, Reply):
                     client.throttle.succeed()

@@ -101,9 +101,9 @@ def _share(state: Search, runtime: NodeRuntime) -> float:
 
 
 def _play(contest: Contest, allowance: Limits, state: Search, runtime: NodeRuntime) -> None:
-    """Run the selector's trials until it asks for no more."""
+    """Run the selector's trials until it asks for no more, or the cap refuses one."""
     start = runtime.gateway.spent
-    while True:
+    while not runtime.gateway.cap_reached:
         left = allowance.less(total([runtime.gateway.spent], less=[start]))
         trials = runtime.selector.next_trials(contest, runtime.results, left)
         if not trials:

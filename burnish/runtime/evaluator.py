@@ -47,7 +47,9 @@ class Evaluator:
                     due.append((candidate, row))
         found = self.run([(candidate.prompts, self.pool[row]) for candidate, row in due])
         for (candidate, row), result in zip(due, found, strict=True):
-            self.results.add(Entry(candidate.id, row, result))
+            # A row that the cap turned away stays untried, in case the cap is raised.
+            if result or not self.calls.gateway.cap_reached:
+                self.results.add(Entry(candidate.id, row, result))
         self._score_in_batches([trial for trial in trials if trial.in_one_call], candidates)
 
     def run(self, runs: Sequence[tuple[Prompts, Example]]) -> list[RowResult | None]:
