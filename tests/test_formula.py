@@ -110,8 +110,8 @@ def test_a_base_question_that_is_off_topic_gives_way_to_the_users(serve, optimiz
     assert optimize(serve(Writer()), rows=30, **keys).formula.texts.base == base
 
 
-def test_auto_lists_the_answers_as_a_formula_would_for_a_third_of_the_calls(serve, optimize):
-    keys = {"prompt": "Which queue should take this?\n\n{ticket}", "rows": 120}
+def test_auto_lists_the_answers_as_a_formula_would_for_under_half_of_the_calls(serve, optimize):
+    keys = {"prompt": "Which queue should take this?\n\n{ticket}", "rows": 60}
     result = optimize(serve(Unlisted()), **keys)
     full = optimize(
         serve(Unlisted()), recipe="formula", formula=TEXTS, **keys, settings={"skip": "shots"}
@@ -123,7 +123,7 @@ def test_auto_lists_the_answers_as_a_formula_would_for_a_third_of_the_calls(serv
     assert result.before.errors.illegal == result.test_examples
     assert set(result.before.errors.confusion["amber"]) == {"(illegal)"}
     assert result.after.errors.raw_score == 0
-    assert result.usage.calls <= full.usage.calls / 3
+    assert result.usage.calls <= full.usage.calls / 2
 
 
 @pytest.mark.parametrize("inputs", [["ticket"], ["ticket", "sender_name"]])

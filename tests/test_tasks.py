@@ -38,7 +38,7 @@ def unlabelled(tmp_path):
 
 def test_inputs_without_answers_are_labelled_by_the_optimizer_model(serve, unlabelled):
     world = serve(Expert(untaught=0.1))
-    result = unlabelled(world, settings={"stages": "examples", "repeat": False})
+    result = unlabelled(world, settings={"stages": "examples"}, max_calls=300)
 
     assert result.verdict == "improved"
     assert any("model-labelled" in note for note in result.notes)
