@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 import burnish
 from burnish.cli.app import run
 from burnish.cli.live import duration, time_left
+from burnish.report.figures import points
 from burnish.report.wording import printable
 from tests.world import World, completion
 
@@ -111,10 +112,7 @@ def test_a_run_shows_its_plan_then_its_evidence_and_commands_that_work(cli, worl
     assert ran.out.startswith(result.summary + "\n")
     assert re.search(f"Score +{result.seed_score:.1%} +{result.score:.1%}\n", ran.out)
     assert re.search(f"Wrong +{result.before.errors.wrong} +\\d+\n", ran.out)
-    assert (
-        "90% interval {:+.1f} to {:+.1f}".format(*(100 * at for at in result.gain_interval))
-        in ran.out
-    )
+    assert "between {} and {} points".format(*map(points, result.gain_interval)) in ran.out
     assert result.prompt.examples[0].text in ran.out
     assert not acts_on_a_terminal(ran.out + ran.err)
 

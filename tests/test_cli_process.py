@@ -145,7 +145,7 @@ def test_a_terminal_can_defer_a_review_and_gets_a_long_prompt_folded_and_tamed(w
 
     with AtTerminal("resume", "run", "--approve") as finished:
         assert finished.status() == 0
-    assert re.search(r"\d+ lines are left out.*\nburnish export run --format diff\n", finished.text)
+    assert re.search(r"\d+ more lines: burnish export run --format diff\n", finished.text)
     with AtTerminal("export", "run") as exported:
         assert exported.status() == 0
     assert exported.text.count("[user]") == burnish.export("run").count("[user]")

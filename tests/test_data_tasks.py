@@ -32,7 +32,8 @@ def read(tmp_path):
 
 
 def test_an_editor_completes_every_key_of_a_task():
-    assert TaskKeys.__annotations__.keys() == Task.model_fields.keys()
+    # Embeddings can only be an object, so they are no key of a task file.
+    assert TaskKeys.__annotations__.keys() == {*Task.model_fields, "embeddings"}
 
 
 def test_paths_are_relative_to_the_file(read, tmp_path):
