@@ -125,7 +125,8 @@ def _first_errors(request):
     for case in request.split("Right answer: ")[1:]:
         topic = case.partition("_form")[0]
         steps = re.findall(r"\(prompts: (\w+)\).*?wrote: (\w+)", case, re.S)
-        for (name, said), right in zip(steps, [TEAM_OF[topic], f"{topic}_form"], strict=False):
+        for name, said in steps:
+            right = TEAM_OF[topic] if name == "router_prompt" else f"{topic}_form"
             if said != right:
                 found.add((name, rules([(topic, said)]), rules([(topic, right)])))
                 break

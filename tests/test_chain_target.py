@@ -59,6 +59,7 @@ class AgentWorld(World):
 
 
 def run(world, chain, config=None, **keys):
+    keys = {"max_calls": 300} | keys
     graph = build_graph(chain, "openai:optimizer")
     return graph.invoke(task_for(world, **keys), config)["result"]
 
@@ -67,7 +68,7 @@ def test_a_retrieval_chain_fills_its_own_variable(world):
     listener = Listener()
     result = run(world, retrieval, {"callbacks": [listener]}, prompt=WITH_CONTEXT)
     assert_exact(result, world)
-    assert result.verdict == "improved"
+    assert result.score > result.seed_score
     assert sorted(result.prompt.variables) == ["context", "ticket"]
     assert {pair.after.reply for pair in result.pairs} <= set(world.table.values())
     asked = [each["messages"] for each in world.requests if each["model"] == "target"]
@@ -77,7 +78,9 @@ def test_a_retrieval_chain_fills_its_own_variable(world):
 
 def test_a_runnable_takes_the_messages(world, tmp_path):
     chain = ChatOpenAI(model="target") | StrOutputParser()
-    keys = task_for(world, model=chain, optimizer="openai:optimizer", run=tmp_path / "run")
+    keys = task_for(
+        world, max_calls=300, model=chain, optimizer="openai:optimizer", run=tmp_path / "run"
+    )
     assert_exact(burnish.optimize(**keys, progress=False), world)
 
 
@@ -90,7 +93,7 @@ def test_an_agent_is_scored_on_its_last_message(serve):
     assert {each.config["configurable"]["checkpoint_ns"] for each in saver.list(None)} == {""}
 
 
-@pytest.mark.parametrize("cap", [{"max_calls": 160}, {"max_calls": None, "max_tokens": 20_000}])
+@pytest.mark.parametrize("cap", [{"max_calls": 200}, {"max_calls": None, "max_tokens": 20_000}])
 def test_an_agent_stays_within_the_caps(serve, cap):
     world = serve(AgentWorld(repeatable=True))
     result = run(world, agent, **cap)
@@ -103,10 +106,10 @@ def test_a_cap_too_small_for_the_chain_stops_early_and_can_be_raised(serve):
     world = serve(AgentWorld(repeatable=True))
     graph = build_graph(agent, "openai:optimizer", checkpointer=InMemorySaver())
     with pytest.raises(InputError, match="resume the run"):
-        graph.invoke(task_for(world, max_calls=80), thread())
-    assert len(world.requests) == 8
-    result = graph.invoke(None, thread(), context={"cap": {"calls": 160}})["result"]
-    assert result.test_examples and result.usage.calls == len(world.requests) <= 160
+        graph.invoke(task_for(world, max_calls=120), thread())
+    assert len(world.requests) == 16
+    result = graph.invoke(None, thread(), context={"cap": {"calls": 200}})["result"]
+    assert result.test_examples and result.usage.calls == len(world.requests) <= 200
 
 
 def test_a_chain_that_grows_dearer_is_stopped_at_the_cap(world):
@@ -116,7 +119,7 @@ def test_a_chain_that_grows_dearer_is_stopped_at_the_cap(world):
         repeated = RunnableLambda(lambda values: [model.invoke(values) for _ in range(calls)][-1])
         return repeated.with_fallbacks([RunnableLambda(lambda _: "A made-up answer.")])
 
-    result = run(world, greedy)
+    result = run(world, greedy, max_calls=120)
     assert result.usage.calls == len(world.requests) <= 120
     assert result.pairs and all("made-up" not in pair.after.reply for pair in result.pairs)
 
@@ -130,10 +133,25 @@ def test_long_retrieved_text_leaves_room_for_a_search(world):
     assert world.tokens <= 80_000
 
 
+def test_a_chain_with_no_output_limit_holds_the_cap(serve):
+    class Wordy(World):
+        def reply(self, body):
+            thought = "<think>" + "Let me see. " * 1000 + "</think>"
+            return thought * (body["model"] == "target") + super().reply(body)
+
+    world = serve(Wordy(repeatable=True, latency=0.02))
+    chain = ChatOpenAI(model="target") | StrOutputParser()
+    with pytest.raises(InputError, match="resume the run"):
+        run(world, chain, max_calls=None, max_tokens=20_000)
+    assert 10_000 < world.tokens <= 20_000
+    result = run(serve(Wordy(repeatable=True)), chain, max_calls=None, max_tokens=400_000)
+    assert result.test_examples and result.usage.tokens <= 400_000
+
+
 def test_a_streamed_run_keeps_the_usage_of_a_chain(world):
     async def gather():
         graph = build_graph(retrieval, "openai:optimizer")
-        task = task_for(world, prompt=WITH_CONTEXT)
+        task = task_for(world, prompt=WITH_CONTEXT, max_calls=300)
         return [
             each async for each in graph.astream_events(task, stream_mode=["messages", "values"])
         ]

@@ -12,18 +12,18 @@ from burnish.state.prompt import Prompt
 from burnish.state.task import Task
 from burnish.state.template import Message
 
-# The app lays out its own inputs, so the rows are bound to a prompt that has no slots.
-_NO_SLOTS = Prompt(source=(Message(role="system", content="", syntax="plain"),))
 
-
-def load_app_rows(task: Task, keys: Sequence[str]) -> Dataset:
-    """`keys` are those of the app's input, or empty if it declares none."""
+def load_app_rows(task: Task, keys: Sequence[str], typed: Sequence[str]) -> Dataset:
+    """`keys` are those of the app's input, or empty if it declares none. `typed` hold no text."""
     source = task.examples if task.data is None else task.data
     if source is None:
         raise InputError("An app needs --data: rows to run it on.")
     if keys and not task.inputs:
         task = task.but(inputs=_named_by(keys, read_table(source, task, "examples"), task))
-    dataset = load_dataset(task, supplied_variables=True, prompt=_NO_SLOTS)
+    # The app lays out its own inputs. A slot with a conversion only keeps a column's types.
+    slots = " ".join(f"{{{key}!r}}" for key in typed if key in (task.inputs or ()))
+    stand_in = Prompt(source=(Message(role="system", content=slots),))
+    dataset = load_dataset(task, supplied_variables=True, prompt=stand_in)
     unknown = [name for name in dataset.inputs if name not in keys]
     if keys and unknown and "messages" not in keys:
         raise InputError(

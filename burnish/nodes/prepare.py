@@ -86,12 +86,14 @@ def prepare(
         endpoints,
         has_labels=bool(grading.labels),
         needs_labelling=grading.answers_from == "model",
+        calls=target.likely_calls,
     )
     costs = costs.but(pinned_cases=len(dataset.pinned))
     cap = own_cap(task, endpoints)
     distinct, own_test = count_distinct(dataset) if dataset.rows else (INVENTED_ROWS, 0)
     sizes = Sizing(recipe, costs, endpoints, cap).sizes(distinct, own_test)
-    rows = _split(task, dataset, sizes, recipe, grading.metric, bool(grading.labels), later)
+    shown = "\n\n".join(prompt.text for prompt in prompts.values())
+    rows = _split(task, dataset, sizes, recipe, grading.metric, bool(grading.labels), later, shown)
     notes = list(dataset.notes)
     if own_test and own_test > len(rows.test):
         notes.append(f"The comparison uses {len(rows.test):,} of your {own_test:,} test rows.")
@@ -183,7 +185,9 @@ def _split(
     metric: str,
     has_classes: bool,
     later: LaterSplit | None,
+    shown: str,
 ) -> Rows:
+    """A row that is in the text `shown` is never a test row."""
     if not dataset.rows:
         return Rows(pool=(), test=())
     draw = partial(
@@ -193,9 +197,7 @@ def _split(
         balanced=has_classes and (metric == "balanced_accuracy" or recipe.balanced_rows),
     )
     divide = partial(later.split, draw) if later else partial(draw, dataset)
-    return divide(
-        test_size=sizes.test, pool_size=sizes.pool, never_test=shown_in(dataset.prompt.text)
-    )
+    return divide(test_size=sizes.test, pool_size=sizes.pool, never_test=shown_in(shown))
 
 
 def _answers_recur(dataset: Dataset) -> bool:

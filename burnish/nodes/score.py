@@ -178,6 +178,11 @@ def _require_replies(state: Search, runtime: NodeRuntime) -> None:
     if results and all(each.refused for each in results):
         failed = "failed on" if state.setup.app else "refused"
         raise InputError(f"{model.name} {failed} every row that it was given: {results[0].reason}")
+    if results and state.setup.app and not any(each.steps for each in results):
+        raise InputError(
+            f"{model.name} called no LangChain model on its first rows. Burnish cannot count, cap "
+            "or trace calls that are made with a provider's own SDK."
+        )
     if not results and (causes := runtime.evaluator.empty_replies):
         raise InputError(f"{model.name} gave no reply that could be read. {max(causes)}".strip())
     if not results and runtime.skipped:

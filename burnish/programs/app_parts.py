@@ -1,14 +1,15 @@
 """What can be told of an app without running it: its keys, nodes, tools and store."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from inspect import unwrap
-from types import CodeType
-from typing import Any
+from types import CodeType, UnionType
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from langchain_core.runnables import Runnable, RunnableLambda
 from langchain_core.tools import BaseTool
 from langgraph.pregel import Pregel
 from langgraph.store.base import BaseStore
+from pydantic import BaseModel
 
 from burnish.programs.app_prompts import context_marks
 
@@ -25,6 +26,21 @@ def input_keys(app: AnyRunnable) -> tuple[str, ...]:
         return tuple(app.get_input_jsonschema().get("properties", ()))
     except (TypeError, ValueError, NameError):
         return ()
+
+
+def typed_keys(app: AnyRunnable) -> list[str]:
+    """The keys of a graph's input that hold a number, a boolean, a list or a record."""
+    schema = getattr(getattr(app, "builder", None), "input_schema", None)
+    hints = get_type_hints(schema) if schema else {}
+    return [key for key, hint in hints.items() if key != "messages" and _is_typed(hint)]
+
+
+def _is_typed(hint: Any) -> bool:
+    kind = get_origin(hint) or hint
+    if kind in (Union, UnionType):
+        return str not in get_args(hint) and any(map(_is_typed, get_args(hint)))
+    is_class = isinstance(kind, type) and kind is not str
+    return is_class and issubclass(kind, int | float | Collection | BaseModel)
 
 
 def output_keys(app: AnyRunnable) -> tuple[str, ...]:

@@ -10,16 +10,10 @@ from dataclasses import dataclass
 from burnish.state.candidate import Prompts
 from burnish.state.layout import arrange
 from burnish.state.prompt import Prompt
-from burnish.state.rollout import Step
+from burnish.state.rollout import Step, marker
 
 _NOT_LITERAL = re.compile(r"\{[^{}\n]*\}|\$\w+|%(?:\(\w+\))?s|[{}\n]")
 _HAS_LOGIC = re.compile(r"\{%|\{\{\s*[#^]")
-MARKER = re.compile(r"⟨[^⟨⟩\n]+⟩")
-
-
-def marker(name: str) -> str:
-    """What stands for a prompt's own words in a trace."""
-    return f"⟨{name}⟩"
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,27 @@
 """Follows the model calls inside a user's app, by callback, and holds them to the caps."""
 
 import asyncio
+import logging
 from collections import Counter
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any
 from uuid import UUID
 
-from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.callbacks import BaseCallbackHandler, CallbackManager
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from langchain_core.outputs import LLMResult
 from langchain_core.runnables.config import ensure_config
-from langgraph.errors import GraphInterrupt
+from langgraph.errors import GraphInterrupt, GraphRecursionError
 from pydantic import ValidationError
 
 from burnish.models.caller import reply_behind
 from burnish.models.faults import Fault
 from burnish.models.ledger import Ledger
-from burnish.models.providers import OUTPUT_LIMIT_FIELDS
-from burnish.models.replies import read_reply, usage_of
+from burnish.models.replies import read_reply, reported_tokens, usage_of
 from burnish.models.request import REQUEST_OVERHEAD, Reply, size_of
 from burnish.programs.replay import as_stored, cache_prompt
-from burnish.programs.trace import ModelCall, digest
+from burnish.programs.trace import ModelCall, digest, is_stuck
 from burnish.state.endpoint import Endpoint
 from burnish.state.errors import InputError
 from burnish.state.usage import Usage, total
@@ -103,6 +103,8 @@ class Meter(BaseCallbackHandler):
     ) -> None:
         node = self._node(kwargs.get("metadata") or {})
         call = ModelCall(node, list(messages[0]), kwargs.get("invocation_params") or {})
+        if is_stuck(self.calls):
+            raise GraphRecursionError("The model made the same tool call again and again.")
         try:
             # One of a batch cannot wait for another, since none is sent before all have started.
             self._start(call, run_id, is_alone=kwargs.get("batch_size", 1) == 1)
@@ -154,13 +156,9 @@ class Meter(BaseCallbackHandler):
         is_streaming = any(each.is_streaming for each in list(self._open.values()))
         may_wait = is_alone and not is_streaming and not _is_on_event_loop()
         key = key if may_wait else f"{key}/{run_id}"
-        limits = [
-            call.options.get(name) for name in ("max_completion_tokens", *OUTPUT_LIMIT_FIELDS)
-        ]
-        limit = next((each for each in limits if each and each > 0), None)
         read = size_of(call.text) + REQUEST_OVERHEAD
         # This waits for an equal call under another candidate, whose reply is then journaled.
-        self._ledger.reserve_call(key, self._endpoint, read, limit, wait=may_wait)
+        self._ledger.reserve_call(key, self._endpoint, read, call.output_limit, wait=may_wait)
         opened = _OpenCall(call, key, journaled=None)
         with self._counting:
             if self._is_closed:
@@ -179,15 +177,30 @@ class Meter(BaseCallbackHandler):
         usage = usage_of(message, self._endpoint, size_of(opened.call.text))
         self._answered.append(usage)
         is_empty = read_reply(message, usage).outcome == "empty"
+        if not (is_empty or all(reported_tokens(message)[:2])):
+            self._ledger.note(
+                f"A model in {self._endpoint.name} did not report all its usage: it is estimated."
+            )
         stored = as_stored(message) if is_replayable and not is_empty else None
         reply = Reply(text=stored, usage=usage) if stored else None
         self._ledger.settle(opened.key, usage, reply, wasted=is_empty)
+
+
+def _is_not_a_stop(record: logging.LogRecord) -> bool:
+    """LangChain logs a warning whenever a callback raises, which is how the meter stops a call."""
+    return not record.getMessage().startswith(f"Error in {Meter.__name__}.on_")
+
+
+logging.getLogger(CallbackManager.__module__).addFilter(_is_not_a_stop)
 
 
 def _invalid_reply(error: Exception) -> AIMessage | None:
     """OpenAI's client validates a record itself, and drops the reply that failed."""
     if not isinstance(error, ValidationError):
         return None
+    match error.response.json() if hasattr(error, "response") else None:
+        case {"choices": [{"message": {"content": str(text)}}], "usage": usage}:
+            return AIMessage(text, response_metadata={"token_usage": usage})
     return AIMessage(", ".join(str(each["input"]) for each in error.errors()))
 
 

@@ -10,11 +10,13 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage
 from pydantic import BaseModel
 
+from burnish.models.providers import OUTPUT_LIMIT_FIELDS
 from burnish.programs.attribution import Wording
 from burnish.state.rollout import Step
 from burnish.state.template import Message, Role, ToolCall
 
 LONGEST_MESSAGE = 4000
+MOST_REPEATS = 8
 _ROLES: dict[str, Role] = {"system": "system", "ai": "assistant", "tool": "tool"}
 _SCHEMAS = ("tools", "functions", "response_format", "output_config", "response_schema", "format")
 
@@ -41,10 +43,15 @@ class ModelCall:
     def text(self) -> str:
         """All that was sent, for its size and its identity."""
         sent = [
-            [each.type, each.name, each.content, getattr(each, "tool_calls", None)]
+            [each.type, each.name, each.content, *getattr(each, "tool_calls", ())]
             for each in self.messages
         ]
         return _as_json(sent) + self.schemas
+
+    @property
+    def output_limit(self) -> int | None:
+        limits = map(self.options.get, ("max_completion_tokens", *OUTPUT_LIMIT_FIELDS))
+        return next((each for each in limits if each and each > 0), None)
 
     @property
     def identity(self) -> str:
@@ -53,6 +60,13 @@ class ModelCall:
 
 def digest(text: str) -> str:
     return sha256(text.encode(errors="replace")).hexdigest()[:32]
+
+
+def is_stuck(calls: Sequence[ModelCall]) -> bool:
+    """Whether an agent is repeating itself, which it would do until the cap was spent."""
+    replies = [call.reply.tool_calls if call.reply else [] for call in calls[-MOST_REPEATS:]]
+    made = {_as_json([[each["name"], each["args"]] for each in reply]) for reply in replies}
+    return len(replies) == MOST_REPEATS and all(replies) and len(made) == 1
 
 
 def steps_of(calls: Sequence[ModelCall], wordings: Sequence[Wording]) -> tuple[Step, ...]:

@@ -10,10 +10,14 @@ from burnish.state.candidate import Prompts
 from burnish.state.example import Example
 from burnish.state.prompt import Prompt
 from burnish.state.results import RowResult
-from burnish.state.rollout import Step
+from burnish.state.rollout import Step, marker
 from burnish.state.template import spoken
 
 LONGEST_TURN = 1200
+_ABOUT_STEPS = (
+    "Each case lists the app's model calls as steps, in order. A step is sent its prompts and the "
+    "input, and whatever else it read. ⟨name⟩ stands for the words of that prompt.\n\n"
+)
 _JUST_A_SLOT = re.compile(r"([\w ]+: *)?\{+ *[\w.]+ *\}+ *")
 
 
@@ -60,9 +64,10 @@ class Case(NamedTuple):
 def describe_cases(cases: Sequence[Case], room: int) -> str:
     """Number the cases. One is shortened only if it would take more than its share of `room`."""
     texts = [describe_case(case) for case in cases]
-    if sum(map(len, texts)) <= room:
-        return numbered(texts)
-    return numbered(clip(text, room // len(texts)) for text in texts)
+    if sum(map(len, texts)) > room:
+        texts = [clip(text, room // len(texts)) for text in texts]
+    has_steps = any(case.result.steps for case in cases)
+    return _ABOUT_STEPS * has_steps + numbered(texts)
 
 
 def describe_case(case: Case) -> str:
@@ -71,12 +76,16 @@ def describe_case(case: Case) -> str:
     facts = {"Right answer": " or ".join(row.answers), given: result.reply, "Fault": result.reason}
     lines = [f"{name}: {text}" for name, text in facts.items() if text]
     verdict = ["(The model got this one right.)"] if result.score == 1 else []
-    return "\n".join([row.text, *lines, *verdict, *map(_describe_step, result.steps)])
+    steps = [_describe_step(step, row) for step in result.steps]
+    return "\n".join([row.text, *lines, *verdict, *steps])
 
 
-def _describe_step(step: Step) -> str:
+def _describe_step(step: Step, row: Example) -> str:
+    """Leaves out a message that is only the prompt or only the row, since both are shown."""
     prompts = ", ".join(step.prompts) or "none"
-    sent = [f"  read ({each.role}): {clip(spoken(each), LONGEST_TURN)}" for each in step.messages]
+    known = {row.text, *map(marker, step.prompts)}
+    new = [each for each in step.messages if spoken(each).strip() not in known]
+    sent = [f"  read ({each.role}): {clip(spoken(each), LONGEST_TURN)}" for each in new]
     reply = f"  wrote: {clip(spoken(step.reply), LONGEST_TURN)}"
     return "\n".join([f"Step '{step.node}' (prompts: {prompts})", *sent, reply])
 

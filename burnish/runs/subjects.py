@@ -112,6 +112,7 @@ def _setup(task: Task, context: Context, target: Target) -> Setup:
         endpoints,
         has_labels=bool(grading.labels),
         needs_labelling=False,
+        calls=target.likely_calls,
     )
     del endpoints["optimizer"]
     cap = own_cap(task, endpoints)

@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterator
 
 from burnish.data.identifiers import has_identifier
-from burnish.programs.attribution import MARKER
+from burnish.models.replies import without_thinking
 from burnish.runtime.node_runtime import NodeRuntime
 from burnish.runtime.proposals import Draft
 from burnish.runtime.traces import step_under
 from burnish.selection.sampling import grouped, in_turns
 from burnish.state.example import Example, RowId
-from burnish.state.rollout import Step
+from burnish.state.rollout import MARKER, Step
 from burnish.state.search import Search
 
 SET_SIZE = 12
@@ -48,7 +48,9 @@ def _as_example(step: Step) -> Example | None:
     parts = [part.strip() for each in asked for part in MARKER.split(each.content)]
     question = "\n".join(filter(None, parts))
     calls = [{"name": call.name, "args": call.args} for call in step.reply.tool_calls]
-    answer = json.dumps(calls, ensure_ascii=False) if calls else step.reply.content.strip()
+    answer = (
+        json.dumps(calls, ensure_ascii=False) if calls else without_thinking(step.reply.content)
+    )
     text = f"{question}\n{answer}"
     if not (question and answer) or len(text) > LONGEST_EXAMPLE or has_identifier(text):
         return None

@@ -33,6 +33,11 @@ class Target:
     dataset: Dataset
     app: AppSetup | None = None
 
+    @property
+    def likely_calls(self) -> int:
+        """A guess at the model calls for one row, until some rows have been run."""
+        return 2 if self.app and (self.app.tools or len(self.prompts) > 1) else 1
+
 
 def load_target(
     task: Task, context: Context, dataset: Dataset | None = None, *, allow_jinja2: bool = True
@@ -66,7 +71,7 @@ def _load_app(task: Task, context: Context) -> Target:
     if any(graph.interrupt_before_nodes or graph.interrupt_after_nodes for graph in graphs):
         raise InputError(PAUSED)
     keys = app_parts.input_keys(runnable)
-    dataset = load_app_rows(task, keys)
+    dataset = load_app_rows(task, keys, app_parts.typed_keys(runnable))
     setup = AppSetup(
         source=source,
         context=task.app_context,

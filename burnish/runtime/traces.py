@@ -1,13 +1,14 @@
 """What an app's traces tell: the part that each prompt plays, and what its models were offered."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from burnish.models.journal import Journal
-from burnish.programs.attribution import marker, prompts_used
+from burnish.models.replies import without_thinking
+from burnish.programs.attribution import prompts_used
 from burnish.prompts.ask import clip
 from burnish.state.candidate import Prompts
 from burnish.state.results import Results, RowResult
-from burnish.state.rollout import Step
+from burnish.state.rollout import Step, marker
 from burnish.state.search import Search
 
 LONGEST_SCHEMAS = 12_000
@@ -27,11 +28,14 @@ def writes_the_answer(state: Search, results: Results) -> bool:
         return True
     [name, *others] = state.baseline.prompts
     answered = [each for each in results.of(state.baseline.id).values() if not each.refused]
-    steps = [step_under(name, each) for each in answered]
-    return not others and all(
-        step and (state.setup.metric == "tool_calls" or step is result.steps[-1])
-        for step, result in zip(steps, answered, strict=True)
-    )
+    return not others and all(_is_graded(name, each, state.setup.metric) for each in answered)
+
+
+def _is_graded(name: str, result: RowResult, metric: str) -> bool:
+    step = step_under(name, result)
+    if step is None:
+        return False
+    return metric == "tool_calls" or without_thinking(step.reply.content) == result.reply
 
 
 def traceable_prompts(results: Results) -> set[str]:
@@ -49,7 +53,7 @@ def notes_on_unused(prompts: Prompts, results: Iterable[RowResult]) -> list[str]
 
 def describe_schemas(results: Iterable[RowResult], journal: Journal) -> str:
     """The tools and the reply schema of each node that has any."""
-    steps: Sequence[Step] = [step for result in results for step in result.steps if step.schemas]
+    steps = [step for result in results for step in result.steps if step.schemas]
     keys = dict(sorted((step.node, step.schemas) for step in steps))
     found = journal.recall(list(keys.values())) if keys else {}
     return "\n".join(

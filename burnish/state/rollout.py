@@ -1,6 +1,7 @@
 """What one run of a program on one row produced."""
 
 import json
+import re
 from typing import Literal
 
 from pydantic import JsonValue
@@ -10,6 +11,12 @@ from burnish.state.usage import Usage
 from burnish.state.value import Value
 
 Outcome = Literal["complete", "cut off", "refused", "empty"]
+MARKER = re.compile(r"⟨[^⟨⟩\n]+⟩")
+
+
+def marker(name: str) -> str:
+    """What stands for a prompt's own words in a step's messages."""
+    return f"⟨{name}⟩"
 
 
 class Step(Value):
@@ -19,7 +26,7 @@ class Step(Value):
     prompts: tuple[str, ...]
     """The names of the prompts that the call used."""
     messages: tuple[Message, ...]
-    """What it read that is new to its node. `⟨name⟩` stands for a prompt's own words."""
+    """What it read that is new to its node, with a marker for a prompt's own words."""
     reply: Message
     schemas: str = ""
     """The journal's key for the tools and the reply schema that it was offered."""
