@@ -24,7 +24,7 @@ from burnish.runs.history import History, read_history
 from burnish.runs.recorded_replies import grade_replies
 from burnish.runs.run import Run
 from burnish.runs.sample import DEFAULT_ROWS
-from burnish.runs.sources import read_source
+from burnish.runs.sources import read_before_and_after, read_source
 from burnish.runs.start_from import copy_replies, read_earlier, with_defaults
 from burnish.runtime.context import Context
 from burnish.runtime.factory import RuntimeFactory
@@ -169,18 +169,20 @@ def compare(
 ) -> Comparison:
     """Compare B with A on the same rows. Each is what `evaluate` takes, and B defaults to A.
 
+    A run alone is compared with its starting prompt.
     With `app` and one source, that source is compared with the app's own prompts.
     With `fail_if_worse` or `pinned` it is a gate, and the result's `passed` says how that went.
     """
     has_app = keys.get("app") is not None
-    if b is None and model_b is None and not has_app:
-        raise InputError("Give a second prompt, or a second model with --model-b.")
     if html:
         require_page_path(Path(html))
     plain, factory = _with_factory(keys)
     context = factory.defaults.but(on_progress=on_progress)
-    given = [a, b] if b is not None else [None, a] if has_app else [a]
-    sources = [read_source(each, for_app=has_app) for each in given]
+    if b is None and model_b is None and not has_app:
+        sources = read_before_and_after(a)
+    else:
+        given = [a, b] if b is not None else [None, a] if has_app else [a]
+        sources = [read_source(each, for_app=has_app) for each in given]
     pair = load_pair(sources, plain, context, model_b, price_b)
     comparison = compare_pair(pair, max_rows=max_rows, margin=margin, fail_if_worse=fail_if_worse)
     if html:

@@ -8,7 +8,7 @@ from functools import cached_property
 from unittest.mock import patch
 
 import burnish
-from tests import long_prompt
+from tests import desk, long_prompt
 from tests.conftest import KEY, MODELS
 from tests.scripted import Scripted
 from tests.world import SEED_INSTRUCTION, TICKET, World, reply_type, text_of
@@ -139,3 +139,12 @@ class SampleRuns:
     def retrieving(self):
         settings = {"stages": ["examples"], "few_shot_count": 4, "retrieval": True}
         return self.route("retrieving", World(repeatable=True), 120, settings=settings)
+
+    @cached_property
+    def app(self):
+        """A help desk whose router has a fault. Its slips break a row."""
+        world = desk.Desk()
+        world.slips = 0.04
+        keys = {"app": f"{desk.__file__}:graph", "prompts": desk.with_fault("router_prompt")}
+        task = {"description": "Pick the form for a ticket.", "examples": desk.rows(240)}
+        return self.make("app", world, model=None, answer="form", **keys, **task)

@@ -17,6 +17,7 @@ from langchain_openai import ChatOpenAI
 
 import burnish
 from burnish.cli.app import run
+from tests import desk
 from tests.world import SEED_INSTRUCTION, TOPICS, World, completion, text_of
 
 PLAIN = SEED_INSTRUCTION + "\n\n{ticket}"
@@ -228,6 +229,21 @@ def test_the_manuals_ci_step_fails_a_worse_prompt(cli, world, monkeypatch):
     failed = check(PLAIN)
     assert (failed.returncode, "B is worse than A." in failed.stderr) == (1, True)
     assert "B is worse" in Path("comparison.html").read_text()
+
+
+def test_a_run_alone_is_compared_with_its_start(samples, serve):
+    serve(desk.Desk())
+    fresh = desk.rows(40, seed=1)
+    scores = burnish.compare(samples.app, data=fresh).scores
+    assert scores[0] < scores[1] == 1
+
+    world = serve(World(repeatable=True))
+    old, new = burnish.compare(samples.moved, data=world.examples(8)).sides
+    assert (old.model, new.model) == ("openai:large", "openai:small")
+    assert old.cost_per_call > 5 * new.cost_per_call
+
+    with pytest.raises(burnish.InputError, match="kept its starting prompt"):
+        burnish.compare(samples.unchanged, data=world.examples(8))
 
 
 def test_the_page_keeps_users_text_as_text(world, tmp_path):

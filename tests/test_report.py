@@ -19,8 +19,8 @@ from burnish.cli.summary import show_summary
 from burnish.report.diffs import word_changes
 from burnish.report.figures import dollars, points
 from burnish.report.page import render_report
-from burnish.report.search import curve, stage_totals
-from tests import long_prompt
+from burnish.report.search import curve, findings, stage_totals, standings
+from tests import desk, long_prompt
 from tests.conftest import MODELS
 from tests.sample_runs import CAUSES, PROMPT, serving
 from tests.world import World
@@ -66,7 +66,8 @@ def in_terminal(result):
 
 
 def next_command(run):
-    return shlex.split(html.unescape(re.search(r"<code>(burnish .*?)</code>", page_of(run))[1]))
+    code = re.search(r"<code>(<span>burnish.*?)</code>", page_of(run))[1]
+    return shlex.split(html.unescape(re.sub(r"</?span>", "", code)))
 
 
 @pytest.mark.parametrize(
@@ -78,6 +79,7 @@ def next_command(run):
         ("cheaper", ["Yes. Ship", "% less per request", "passages dropped or reworded"]),
         ("cheaper_unproven", ["Not yet.", "A loss that matters is not ruled out"]),
         ("unchanged", ["No. Keep your prompt.", "The same as now", "burnish optimize --from"]),
+        ("app", ["Yes. Ship the new prompts.", "--format context"]),
         ("moved", ["Yes. Move to openai:small.", "90% less", "Today, on openai:large"]),
     ],
 )
@@ -187,6 +189,16 @@ def test_edits_that_name_no_group_are_told_together(samples):
     assert "Counting all the edits of candidate 1" in text
 
 
+def test_a_gain_agrees_with_the_rows_that_were_mended_and_broken(samples):
+    history = burnish.inspect(samples.app)
+    [finding], (_, winner, *_) = findings(history), standings(history)
+
+    assert winner.gain == pytest.approx(
+        (finding.effect.mended - finding.effect.broken) / winner.rows
+    )
+    assert f"{points(winner.gain)} {winner.rows}" in words(page_of(samples.app), "search")
+
+
 def test_each_candidate_that_lost_has_a_reason(samples):
     state, page = burnish.inspect(samples.improved).state, page_of(samples.improved)
     kept = {each.id for each in (state.best, *state.ancestors(state.best))}
@@ -228,6 +240,21 @@ def test_a_cheaper_run_lists_what_was_removed(samples):
 
     assert removed
     assert all(" ".join(passage.split()) in listed for passage in removed)
+
+
+def test_an_app_has_a_diff_for_each_prompt_and_a_trace_of_each_broken_row(samples):
+    page, pairs = page_of(samples.app), result_of(samples.app).pairs
+    broken = [pair for pair in pairs if pair.after.score < pair.before.score]
+    traces = page.split('<details class="trace"')[1:]
+    changes = words(page, "prompt")
+
+    assert all(each in changes.split("The whole")[0] for each in desk.FAULTS["router_prompt"])
+    assert "billing_prompt unchanged" in changes and "technical_prompt unchanged" in changes
+    assert len(traces) == len(broken) > 0
+    for pair, trace in zip(broken, traces, strict=True):
+        nodes = re.findall(r"<b>(\w+)</b> <small>", trace.split("</article>")[0])
+        assert nodes == [step.node for step in (*pair.before.steps, *pair.after.steps)]
+        assert trace.split("</article>")[0].count("first difference") == 2
 
 
 def test_a_prompt_that_retrieves_shows_its_pool(samples):

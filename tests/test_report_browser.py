@@ -138,6 +138,14 @@ def test_the_buttons_copy_what_export_prints(hostile, page, is_plain_http):
         assert pasted(page) == burnish.export(hostile, format).replace("\r", "")
 
 
+def test_the_next_command_is_copied_as_one_line(samples, page):
+    page.goto(address(samples.unfinished))
+    page.locator("#summary code").click()
+    page.keyboard.press("ControlOrMeta+C")
+
+    assert pasted(page) == f"burnish resume {samples.unfinished}"
+
+
 def test_long_replies_can_be_searched_and_read_whole(hostile, page):
     pairs = burnish.inspect(hostile).state.result.pairs
     long = [pair for pair in pairs if MIDDLE in pair.after.reply]
@@ -210,7 +218,10 @@ def test_nothing_scrolls_sideways_at_320_pixels(samples, hostile, comparison, pa
       .filter(each => !each.parentElement || getComputedStyle(each).overflowX === "auto")
       .map(each => each.outerHTML.slice(0, 80))"""
 
-    for place in [*map(address, [*runs, samples.moved, samples.formula]), comparison.as_uri()]:
+    for place in [
+        *map(address, [*runs, samples.moved, samples.formula, samples.app]),
+        comparison.as_uri(),
+    ]:
         page.goto(place)
         unfold(page)
         assert page.evaluate(too_wide) == [], place

@@ -66,7 +66,7 @@ def compare(
     context: Context,
     a: Annotated[str, Argument(metavar="A", help="Today's prompt: a file, a run or text.")],
     b: Annotated[
-        str | None, Argument(metavar="B", help="The new one. Default: A, on --model-b.")
+        str | None, Argument(metavar="B", help="The new one. Not needed for a run, or --model-b.")
     ] = None,
     *,
     data: o.Data,

@@ -60,11 +60,8 @@ def next_commands(result: Result) -> list[Fact]:
 
 
 def _test_again(result: Result, run: str) -> Fact:
-    file, move = result.seed_prompt.file, result.migration
-    sides = [file.path if file else "YOUR_PROMPT_FILE", run] if result.finalist else [run]
-    models = ["--model", move.reference_model, "--model-b", move.model] if move else []
     needed = f"about {result.examples_needed:,} " if result.examples_needed else ""
-    line = command("compare", *sides, "--data", "NEW_ROWS", *models)
+    line = command("compare", run, "--data", "NEW_ROWS")
     return f"Compare the two on {needed}new rows", line
 
 

@@ -30,6 +30,8 @@ class Standing(NamedTuple):
     candidate: Candidate
     gain: float | None
     """Its gain over the best candidate of the time, if they met enough of the same rows."""
+    rows: int
+    """The rows behind the gain or, without one, behind its score."""
     reason: str
     """Why it lost or, where its gain does not say so, why it won."""
     has_lost: bool
@@ -65,9 +67,10 @@ def findings(history: History) -> list[Finding]:
     kept = {candidate.id for candidate in lineage}
     found: dict[Change, Finding] = {}
     for candidate in (*lineage, *state.candidates):
+        critique = "\n".join(dict.fromkeys(candidate.critique.splitlines()))
         for change in candidate.changes:
             # A drop answers no failure.
-            if (cause := change.cause or candidate.critique) and change not in found:
+            if (cause := change.cause or critique) and change not in found:
                 effect = _effect(change, candidate, history)
                 found[change] = Finding(change, candidate.id, cause, effect, candidate.id in kept)
     return sorted(found.values(), key=lambda each: (not each.kept, -each.effect.mended))
@@ -87,14 +90,17 @@ def _effect(change: Change, candidate: Candidate, history: History) -> Effect:
 
 
 def standings(history: History) -> list[Standing]:
-    state = history.state
+    state, results = history.state, history.results
+    objective = Objective(state.setup.metric, history.pool)
     lineage = {each.id for each in (state.best, *state.ancestors(state.best))}
     winners = {step.best for step in history.steps}
     listed = []
     for candidate in state.candidates:
         rival = next(step.best for step in history.steps if step.candidates > candidate.id)
-        is_comparable = len(history.results.shared(candidate.id, rival)) >= FEWEST_SHARED_ROWS
-        gain = candidate.gain if is_comparable else None
+        # A winner meets more rows after its race, so the gain that was recorded is out of date.
+        rows = len(results.shared(candidate.id, rival))
+        is_comparable = candidate.id != rival and rows >= FEWEST_SHARED_ROWS
+        gain = objective.gain(results, candidate.id, rival) if is_comparable else None
         has_lost = candidate.id not in lineage and not candidate.pending
         reason = "It is waiting to be scored." if candidate.pending else ""
         if has_lost:
@@ -102,7 +108,9 @@ def standings(history: History) -> list[Standing]:
         elif candidate.id in winners and gain is not None and gain <= 0:
             is_shorter = _length(candidate) < _length(state.candidates[rival])
             reason = "It won by being shorter." if is_shorter else ""
-        listed.append(Standing(candidate, gain, reason, has_lost))
+        listed.append(
+            Standing(candidate, gain, rows if is_comparable else candidate.rows, reason, has_lost)
+        )
     return listed
 
 

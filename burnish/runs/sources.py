@@ -4,14 +4,16 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from burnish.runs.folder import RunFolder
 from burnish.runs.run import Run
+from burnish.state.candidate import ONLY_PROMPT, Prompts
 from burnish.state.errors import InputError
 from burnish.state.example import Example
+from burnish.state.setup import Setup
 
 # The keys of a run that still apply when its prompt meets new rows.
 _OF_GRADING = ("answer", "answer_pattern", "threshold", "label_names", "metric", "fields", "rubric")
@@ -46,6 +48,25 @@ def read_source(given: Any, *, for_app: bool = False) -> Source:
     if Path(given).is_dir():
         return _read_run(RunFolder(given))
     return Source(os.fspath(given), {"prompt_file": given})
+
+
+def read_before_and_after(given: Any) -> list[Source]:
+    """A run's starting prompts, on any model that it moved from, and those that it returned."""
+    if not (_is_path(given) and Path(given).is_dir()):
+        raise InputError("Give a second prompt, or a second model with --model-b.")
+    after = _read_run(RunFolder(given))
+    with Run.open(RunFolder(given)) as run:
+        state, result = run.finished()
+    stored = dict(after.stored)
+    if result.migration:
+        if "reference_model" not in stored:
+            raise InputError("The run's models were objects. Give both sides, and their models.")
+        stored |= {"model": stored["reference_model"], "price": stored.get("reference_price")}
+    elif result.returned == result.baseline:
+        raise InputError(f"{given} kept its starting prompt. Give a second prompt to compare with.")
+    keys = {**after.prompt_keys, **_prompt_keys(result.baseline, state.setup)}
+    name = f"the start of {after.name}"
+    return [replace(after, name=name, prompt_keys=keys, stored=stored, searched=()), after]
 
 
 def default_keys(
@@ -101,7 +122,7 @@ def _read_run(folder: RunFolder) -> Source:
     used = used.union(*(candidate.learned_from for candidate in state.candidates))
     is_new = result.returned != result.baseline
     stored = folder.manifest.task | {"metric": state.setup.metric}
-    prompts = {"prompts": result.returned} if state.setup.app else {"prompt": result.prompt}
+    prompts = _prompt_keys(result.returned, state.setup)
     return Source(
         name=str(folder.path),
         prompt_keys={**prompts, "inputs": stored.get("inputs", state.setup.inputs)},
@@ -109,3 +130,7 @@ def _read_run(folder: RunFolder) -> Source:
         labels=state.setup.labels or (),
         searched=[row for row in pool if row.id in used] if is_new else (),
     )
+
+
+def _prompt_keys(prompts: Prompts, setup: Setup) -> dict[str, Any]:
+    return {"prompts": prompts} if setup.app else {"prompt": prompts[ONLY_PROMPT]}

@@ -126,9 +126,10 @@ class Result(Value):
         if self.migration:
             return self.migration.summary(self)
         tested = f"on {self.test_examples:,} held-out examples"
-        scores = f"{self.score:.1%} against the starting prompt's {self.seed_score:.1%} {tested}"
-        subject = "The new prompts are" if len(self.returned) > 1 else "The new prompt is"
-        it = "they" if len(self.returned) > 1 else "it"
+        subject, it, whose = "The new prompt is", "it", "prompt's"
+        if len(self.returned) > 1:
+            subject, it, whose = "The new prompts are", "they", "prompts'"
+        scores = f"{self.score:.1%} against the starting {whose} {self.seed_score:.1%} {tested}"
         if self.verdict == "improved":
             return f"{subject} better: {it} scored {scores}."
         if self.verdict == "cheaper":
