@@ -115,6 +115,22 @@ def test_small_losses_do_not_add_up(cheapen):
     assert 0.9 <= min(adopted) < 1
 
 
+class Distracted(Rules):
+    """Padding makes it miss every other ticket."""
+
+    def answer(self, prompt, ticket):
+        is_distracted = "Colleagues" in prompt and int(ticket[1]) % 2
+        return "unknown" if is_distracted else super().answer(prompt, ticket)
+
+
+def test_what_one_drop_gains_is_not_spent_on_dropping_a_needed_rule(cheapen):
+    world = Distracted()
+    settings = {"dev_size": 40, "stages": "drop", "test_size": 12}
+    result = cheapen(world, padded(world, 11), rows=60, settings=settings)
+    assert "Colleagues" not in result.prompt.text
+    assert all(rule in result.prompt.text for rule in world.rules)
+
+
 def test_too_few_rows_say_how_many_would_do(cheapen):
     world = Rules()
     result = cheapen(world, padded(world), rows=24, settings={"drop_rounds": 3})

@@ -63,12 +63,11 @@ class Cheapest:
         return min([contest.best, *passed], key=lambda each: each.row_cost.input_tokens).id
 
     def _may_pass(self, entrant: Entrant, size: int, contest: Contest, results: Results) -> bool:
-        mine, theirs = results.of(entrant.id), results.of(BASELINE)
-        rows = [row for row in _rows(contest, results)[:size] if row in mine]
+        rows = [row for row in _rows(contest, results)[:size] if row in results.of(entrant.id)]
         if not rows:
             return False
-        error = hypot(1, *(mine[row].score - theirs[row].score for row in rows)) / len(rows)
-        return _loss(entrant, rows, contest, results) <= self.tolerance + BEHIND * error
+        loss, error = _loss(entrant, BASELINE, rows, contest, results)
+        return loss <= self.tolerance + BEHIND * error
 
     def _passes(self, entrant: Entrant, contest: Contest, results: Results) -> bool:
         mine, theirs = results.of(entrant.id), results.of(BASELINE)
@@ -77,12 +76,23 @@ class Cheapest:
         if not rows or results.untried(entrant.id, wanted):
             return False
         examples = [contest.objective.rows[row] for row in rows]
+        loss, _ = _loss(entrant, BASELINE, rows, contest, results)
         return (
-            _loss(entrant, rows, contest, results) <= self.tolerance
+            loss <= self.tolerance
+            and not self._trails_the_highest(entrant, rows, contest, results)
             and contest.objective.admits(results, entrant.id)
             and not lost_classes(examples, [theirs[at] for at in rows], [mine[at] for at in rows])
             and not _replies_undo_the_saving(entrant, contest.best, results)
         )
+
+    def _trails_the_highest(
+        self, entrant: Entrant, rows: Sequence[RowId], contest: Contest, results: Results
+    ) -> bool:
+        """What an earlier drop gained, perhaps by luck, must not pay for losing a needed rule."""
+        scored = sorted({entry.candidate for entry in results.entries})
+        rivals = [each for each in scored if results.of(each).keys() >= set(rows)]
+        loss, error = max(_loss(entrant, each, rows, contest, results) for each in rivals)
+        return loss > max(self.tolerance, BEHIND * error)
 
 
 def _rows(contest: Contest, results: Results) -> list[RowId]:
@@ -91,9 +101,14 @@ def _rows(contest: Contest, results: Results) -> list[RowId]:
     return [row for row in contest.open_rows if row in graded][: contest.most_rows]
 
 
-def _loss(entrant: Entrant, rows: Sequence[RowId], contest: Contest, results: Results) -> float:
-    before, after = (contest.objective.score(results, at, rows) for at in (BASELINE, entrant.id))
-    return round(before - after, 9)
+def _loss(
+    entrant: Entrant, rival: CandidateId, rows: Sequence[RowId], contest: Contest, results: Results
+) -> tuple[float, float]:
+    """How far it scores below the rival on these rows, and the standard error of that."""
+    before, after = (contest.objective.score(results, at, rows) for at in (rival, entrant.id))
+    mine, theirs = results.of(entrant.id), results.of(rival)
+    error = hypot(1, *(mine[row].score - theirs[row].score for row in rows)) / len(rows)
+    return round(before - after, 9), error
 
 
 def _replies_undo_the_saving(entrant: Entrant, best: Entrant, results: Results) -> bool:
