@@ -13,12 +13,13 @@ from langgraph.store.base import BaseStore
 
 from burnish.models.journal import Journal
 from burnish.models.request import Request
-from burnish.programs.chain import ChainRequest
+from burnish.programs.app_client import AppRequest
 from burnish.prompts.ask import Ask, Reply
 from burnish.prompts.briefing import without_inputs
 from burnish.prompts.examples import solve
 from burnish.prompts.judge import judge
 from burnish.runtime.record import Record
+from burnish.state.candidate import ONLY_PROMPT
 from burnish.state.endpoint import Endpoint
 from burnish.state.errors import InputError
 from burnish.state.example import Example
@@ -73,7 +74,8 @@ def _answering_keys(
         if old not in known:
             continue
         if model.name.startswith("your chain"):
-            yield row, old, ChainRequest.of(prompt, row).key(model)
+            request = AppRequest("model", (), prompts={ONLY_PROMPT: prompt}, row=row)
+            yield row, old, request.key(model)
             continue
         with suppress(InputError):
             yield row, old, Request("model", prompt.render(row.inputs)).key(model)
