@@ -179,11 +179,11 @@ def test_a_run_that_was_killed_in_a_step_pays_for_no_reply_again(stored, world, 
 
     result = burnish.resume(run, model=chain if "chain" in name else None, progress=False)
 
-    assert before.usage.calls == len(released["requests"]) > before.state.spent.calls
+    assert before.usage.calls >= len(released["requests"]) > before.state.spent.calls
     assert result.test_examples == 20
     assert not paid_again(world, released)
     # The call that was in flight is counted too.
-    assert result.usage.calls == before.usage.calls + len(world.requests) + 1
+    assert result.usage.calls == len(released["requests"]) + len(world.requests) + 1
     assert result.usage.calls <= before.state.setup.cap.calls
 
 

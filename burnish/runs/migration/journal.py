@@ -11,6 +11,7 @@ from hashlib import sha256
 
 from langgraph.store.base import BaseStore
 
+from burnish.models.account import Account
 from burnish.models.journal import Journal
 from burnish.models.request import Request
 from burnish.programs.app_client import AppRequest
@@ -27,6 +28,7 @@ from burnish.state.prompt import Prompt
 from burnish.state.search import Search
 from burnish.state.setup import Role, Setup
 from burnish.state.template import Message, escape
+from burnish.state.usage import total
 
 _ALL = 10_000_000
 
@@ -37,9 +39,9 @@ def rekey_replies(store: BaseStore, record: Record, states: Sequence[Search]) ->
     setup, namespace = last.setup, ("burnish", last.setup.run_id)
     journal = Journal(store, setup.run_id)
     known = {item.key for item in store.search(namespace, limit=_ALL)}
-    account = store.get(namespace, "account")
-    unsettled = account.value["unsettled"] if account else {}
-    known |= {key.partition("/")[0] for key in unsettled}
+    item = store.get(namespace, "account")
+    account = Account.model_validate(item.value if item else {})
+    known |= account.unsettled.keys()
 
     stored = [first.pool, first.setup.test, last.pool]
     rows = list({row.id: row for key in stored for row in record.rows(key)}.values())
@@ -52,16 +54,21 @@ def rekey_replies(store: BaseStore, record: Record, states: Sequence[Search]) ->
                 new_keys.update(_typed_keys(setup, "judge", ask))
     replies = journal.recall([old for old in new_keys if old in known])
     store.batch([journal.put_op(new_keys[old], reply) for old, reply in replies.items()])
-    if account:
-        # A lost call stays reserved at its worst until the same request is answered.
-        reserved = {_renamed(key, new_keys): attempts for key, attempts in unsettled.items()}
-        store.put(namespace, "account", account.value | {"unsettled": reserved}, index=False)
+    store.put(namespace, "account", _rekeyed(account, new_keys).model_dump(), index=False)
 
 
-def _renamed(key: str, new_keys: Mapping[str, str]) -> str:
-    """A chain's calls are reserved as `key/number`."""
-    request, slash, number = key.partition("/")
-    return new_keys.get(request, request) + slash + number
+def _rekeyed(account: Account, new_keys: Mapping[str, str]) -> Account:
+    """A lost call stays reserved at its worst until the same request is answered.
+
+    A chain's call, reserved as `key/number`, cannot be told again, so it is paid at its worst.
+    """
+    unsettled = account.unsettled
+    lost = total(worst for key in unsettled if "/" in key for worst in unsettled[key])
+    return Account(
+        paid=account.paid + lost,
+        wasted=account.wasted + lost,
+        unsettled={new_keys.get(key, key): unsettled[key] for key in unsettled if "/" not in key},
+    )
 
 
 def _answering_keys(
@@ -74,7 +81,8 @@ def _answering_keys(
         if old not in known:
             continue
         if model.name.startswith("your chain"):
-            request = AppRequest("model", (), prompts={ONLY_PROMPT: prompt}, row=row)
+            prompts = {ONLY_PROMPT: prompt}
+            request = AppRequest("model", (), sample=setup.metric, prompts=prompts, row=row)
             yield row, old, request.key(model)
             continue
         with suppress(InputError):
