@@ -10,9 +10,10 @@ from langchain_openai import ChatOpenAI
 
 import burnish
 from tests.conftest import KEY
-from tests.world import World, completion, schema_of
+from tests.world import SEED_INSTRUCTION, World, completion, schema_of
 
-REFINE = {"max_calls": 120, "settings": {"stages": "refine", "repeat": False}}
+DIAGNOSIS = {"groups": [{"cause": "Vague.", "cases": [1]}]}
+REFINE = {"max_calls": 120, "settings": {"stages": "refine", "refine_rounds": 1, "repeat": False}}
 
 
 def failure(status, message, code=None, **headers):
@@ -29,9 +30,10 @@ def test_a_fifth_of_requests_failing_changes_nothing(serve, optimize):
         rng = random.Random(number)
         return rng.choice(faults) if rng.random() < 0.2 else None
 
-    calm = optimize(serve(World(repeatable=True)))
+    small = {"rows": 45, "settings": {"refine_rounds": 1, "repeat": False}}
+    calm = optimize(serve(World(repeatable=True)), **small)
     stormy = serve(World(repeatable=True, fault=flaky))
-    result = optimize(stormy)
+    result = optimize(stormy, **small)
 
     assert len(stormy.requests) > 1.15 * calm.usage.calls
     assert result.messages == calm.messages
@@ -46,7 +48,7 @@ def test_retry_after_is_honoured_and_concurrency_is_lowered(serve, optimize):
         return failure(429, "slow down", **{"Retry-After": "1"}) if number <= 8 else None
 
     world = serve(World(fault=limited, latency=0.01))
-    optimize(world, max_calls=80, concurrency=8)
+    optimize(world, max_calls=100, concurrency=8)
 
     assert arrivals[9][0] - arrivals[1][0] >= 1
     assert max(arrivals[number][1] for number in range(9, 15)) <= 5
@@ -169,14 +171,15 @@ def test_a_model_without_structured_output_is_asked_for_json_in_text(serve, opti
         if schema_of(body):
             return failure(400, "'response_format' is not supported")
         if body["model"] == "optimizer":
-            reply = json.dumps({"weaknesses": "Vague.", "instruction": "Use {care}."})
+            edits = {"edits": [{"find": "", "replace": "Use care."}]}
+            reply = json.dumps(edits if '"edits"' in body["messages"][-1]["content"] else DIAGNOSIS)
             return 200, completion(body, f"Sure!\n```json\n{reply}\n```", 1, 1), {}
         return None
 
     world = serve(World(fault=plain))
     state = burnish.inspect(optimize(world, **REFINE).run).state
 
-    assert state.candidates[1].prompt.text == "Use {{care}}.\n\n{ticket}"
+    assert state.candidates[1].prompt.text == SEED_INSTRUCTION + "\nUse care.\n\n{ticket}"
     assert [bool(schema_of(body)) for body in typed(world)] == [True, False, False]
 
 
@@ -184,8 +187,8 @@ def test_a_model_without_structured_output_is_asked_for_json_in_text(serve, opti
     ("text", "ending"),
     [
         ("I would rather not.", "stop"),
-        ('{"weaknesses": 3, "instruction": "Half a sen', "length"),
-        ('{"weaknesses": "x", "instruction": "y"}', "content_filter"),
+        ('{"groups": [{"cause": "Half a sen', "length"),
+        (json.dumps(DIAGNOSIS), "content_filter"),
     ],
 )
 def test_a_bad_reply_is_asked_for_once_more_and_never_becomes_a_prompt(
@@ -200,7 +203,7 @@ def test_a_bad_reply_is_asked_for_once_more_and_never_becomes_a_prompt(
     assert len(typed(world)) == 2
     assert result.usage.tokens == world.tokens + 2 * 12
     assert (result.verdict, result.prompt) == ("unchanged", result.seed_prompt)
-    assert "1 from the optimizer" in result.notes[-1]
+    assert any("1 from the optimizer" in note for note in result.notes)
 
 
 @pytest.mark.parametrize(
