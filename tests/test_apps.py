@@ -5,9 +5,10 @@ from collections import Counter
 
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, StateGraph
 
 import burnish
-from burnish import InputError, build_graph
+from burnish import InputError, ProviderError, build_graph
 from burnish.graphs.policy import OperatorPolicy
 from burnish.graphs.served import build_served_graph
 from tests import desk
@@ -102,6 +103,32 @@ def test_a_reply_that_the_app_cannot_route_costs_the_row_and_reaches_the_critic(
     assert result.prompts == SOUND
     critique = next(body for body in endpoint.requests if reply_type(body) == "Diagnosis")
     assert "KeyError: 'sales'" in text_of(critique["messages"][-1])
+
+
+def test_a_prompt_that_breaks_the_app_is_not_taken_for_one_that_was_never_reached(endpoint):
+    def billing(state, runtime):
+        assert "crash" not in state["question"] or "Beware" not in runtime.context.billing_prompt
+        return desk.billing(state, runtime)
+
+    builder = StateGraph(desk.State, desk.Context).add_sequence([desk.route, billing])
+    app = builder.add_edge(START, "route").compile()
+    sound = SOUND | {"billing_prompt": SOUND["billing_prompt"] + SOUND["technical_prompt"]}
+    broken = sound | {"billing_prompt": sound["billing_prompt"] + " Beware."}
+    comparison = burnish.compare(broken, sound, app=app, data=desk.rows(24), answer="form")
+    first, second = comparison.as_json()["scores"]
+    assert first < second == 1
+
+
+def test_a_run_that_a_provider_stopped_pays_for_no_call_again(serve, optimize, tmp_path):
+    no_key = (401, {"error": {"message": "Bad key."}}, {})
+    endpoint = serve(Desk(fault=lambda number, _: number == 100 and no_key))
+    with pytest.raises(ProviderError, match="Check the API key"):
+        optimize()
+    result = burnish.resume(tmp_path / "run", progress=False)
+    assert result.prompts == SOUND
+    answered = Counter(map(json.dumps, endpoint.requests[:99] + endpoint.requests[100:]))
+    assert max(answered.values()) == 1
+    assert (result.usage.calls, result.usage.tokens) == (answered.total(), endpoint.tokens)
 
 
 @pytest.mark.parametrize("cap", [{"max_calls": 200}, {"max_tokens": 25_000}])

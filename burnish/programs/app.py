@@ -42,7 +42,8 @@ class AppProgram:
         self._traceable.update(prompts_used(each.steps for each in sent if each))
         for at, (prompts, row) in enumerate(runs):
             done, old = found[first[row.id]], runs[first[row.id]][0]
-            if done and is_unaffected(done.steps, old, prompts, self._traceable):
+            is_whole = done and done.outcome == "complete"
+            if done and is_whole and is_unaffected(done.steps, old, prompts, self._traceable):
                 found[at] = done
         due = [at for at in range(len(runs)) if at not in found]
         found |= zip(due, self._send([runs[at] for at in due], gateway), strict=True)

@@ -12,7 +12,7 @@ from burnish.state.layout import arrange
 from burnish.state.prompt import Prompt
 from burnish.state.rollout import Step, marker
 
-_NOT_LITERAL = re.compile(r"\{[^{}\n]*\}|\$\w+|%(?:\(\w+\))?s|[{}\n]")
+_NOT_LITERAL = re.compile(r'\{(?!\s*")[^{}\n]*\}|\$[A-Za-z_]\w*|%(?:\(\w+\))?s|[{}\n]')
 _HAS_LOGIC = re.compile(r"\{%|\{\{\s*[#^]")
 
 
@@ -58,7 +58,8 @@ def is_unaffected(
 ) -> bool:
     """Whether a run under the old prompts never reached one that differs in the new.
 
-    Its absence proves that only for a prompt that is `traceable`: one seen in some other run.
+    Its absence proves that only for a prompt that is `traceable`: one seen in some other run. Nor
+    does a run that failed prove it, since it may have failed on that prompt before any call.
     """
     changed = {name for name in new if new[name] != old[name]}
     return bool(steps) and changed <= set(traceable) - prompts_used([steps])
@@ -71,6 +72,6 @@ def _without(pieces: Sequence[str], text: str, mark: str) -> str:
         before, found, rest = rest.partition(piece)
         if not found:
             return text
-        if before.strip() or not kept:
+        if before.strip("{} \t\r\n") or not kept:
             kept += [before, mark]
     return "".join([*kept, rest])

@@ -82,9 +82,7 @@ def load_subject(
     defaults = default_keys(source, sources, keys)
     if context.model or keys.get("model", defaults.get("model")) != defaults.get("model"):
         defaults.pop("price", None)
-    # The keys may name an app's starting prompts, which are those of a source that has none.
-    own = {key: each for key, each in source.prompt_keys.items() if key == "prompts"}
-    task = make_task(defaults | dict(keys) | own)
+    task = make_task(defaults | dict(keys) | _app_prompts(source, keys))
     task = task.but(metric=stated_metric(task, context))
     target = load_target(task, context)
     if (retrieval := target.dataset.prompt.retrieval) and retrieval.embeddings:
@@ -95,6 +93,14 @@ def load_subject(
         classes = {label.casefold(): label for label in (*known, *(setup.labels or ()))}
         setup = setup.but(labels=tuple(classes.values()))
     return Subject(source, target.prompts, target.dataset, setup, context)
+
+
+def _app_prompts(source: Source, keys: Mapping[str, Any]) -> dict[str, Any]:
+    """The source's prompts for an app, over any starting prompts that the keys give."""
+    if not (own := source.prompt_keys.get("prompts")):
+        return {}
+    starting = keys.get("prompts")
+    return {"prompts": {**starting, **own} if isinstance(starting, Mapping) else own}
 
 
 def _setup(task: Task, context: Context, target: Target) -> Setup:

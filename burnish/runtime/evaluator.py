@@ -117,7 +117,9 @@ class Evaluator:
         """Another candidate's result, if the row never reached a prompt in which the two differ."""
         for other in others if traceable else ():
             result = self.results.of(other.id).get(row)
-            if result and is_unaffected(result.steps, other.prompts, candidate.prompts, traceable):
+            if result is None or result.refused:
+                continue
+            if is_unaffected(result.steps, other.prompts, candidate.prompts, traceable):
                 return result
         return None
 
