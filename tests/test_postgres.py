@@ -43,6 +43,7 @@ def start_elsewhere(config, task, with_store=True):
 
 @pytest.mark.parametrize("with_store", [True, False])
 def test_a_review_is_answered_in_another_process(world, with_store):
+    world.untaught = 0
     config = thread(uuid4().hex)
     assert start_elsewhere(config, task_for(world, review="final"), with_store).wait() == 0
     with on_postgres(with_store) as graph:

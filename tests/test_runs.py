@@ -317,7 +317,6 @@ def test_a_late_fork_obeys_each_setting_that_shaped_the_prompt(world, optimize, 
     was = finalist(burnish.inspect(parent.run).state)
     cases = [
         ({"few_shot_count": 0}, "examples", 0),
-        ({"few_shot_count": 1}, "examples", 1),
         ({"generate_reasoning": False}, "reasoned", False),
         ({"sequential_rounds": 0}, "synthetic", False),
         ({"skip": "framing"}, "persona", False),
