@@ -18,6 +18,8 @@ from burnish.scoring.metrics import METRIC_NAMES
 from burnish.state.result import Result
 from burnish.state.task import Task
 
+_Hidden = SkipJsonSchema[Any]
+
 
 class ServedResult(Result):
     """A caller gets JSON, so what Python reads as a property has to be a key."""
@@ -85,7 +87,7 @@ def _context_form(policy: OperatorPolicy) -> type[Context]:
 def _hidden(form: type[BaseModel], shown: Collection[str]) -> dict[str, Any]:
     """The fields that the policy refuses. They stay in the form, so that it can say so."""
     return {
-        key: (SkipJsonSchema[Any], field.default)
+        key: (_Hidden, field.default)
         for key, field in form.model_fields.items()
         if key not in shown
     }
