@@ -69,7 +69,9 @@ def test_an_edit_that_misquotes_the_prompt_adds_only_what_is_new():
 
 
 def test_identifiers_are_masked_unless_the_starting_prompt_has_them():
-    text = after(("", "Mail from jo@example.com goes to help@shop.com."), text="Ask help@shop.com. {ticket}")
+    text = after(
+        ("", "Mail from jo@example.com goes to help@shop.com."), text="Ask help@shop.com. {ticket}"
+    )
 
     assert "Mail from [EMAIL] goes to help@shop.com." in text
 

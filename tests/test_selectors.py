@@ -9,7 +9,12 @@ from burnish.recipes.selectors import selector_for
 from burnish.selection.batches import BatchScoring
 from burnish.selection.final_test import conclude, is_settled, stage_sizes
 from burnish.selection.full_scoring import FullScoring
-from burnish.selection.strata import stratum_weights
+from burnish.selection.objective import Objective
+from burnish.selection.selector import Contest
+from burnish.selection.strata import estimated_gain, stratum_weights
+from burnish.state.candidate import Candidate
+from burnish.state.results import Entry, Results
+from burnish.state.usage import Limits
 from tests.tables import IDS, RIGHT, ROWS, WRONG, draw_table, entrant, replay
 
 HALVING = selector_for(RECIPES["auto"])
@@ -70,9 +75,42 @@ def test_a_strong_prompts_few_failures_are_met_in_the_first_round():
 def test_weights_give_failures_their_true_share():
     known = dict(zip(IDS, [0.0] * 10 + [1.0] * 90, strict=False))
 
-    weights = stratum_weights(IDS[:20], known)
+    weights = stratum_weights(IDS[:20], known, {})
 
     assert sum(weights[:10]) / sum(weights) == pytest.approx(0.1)
+
+
+def test_undoing_an_edit_is_not_favoured_by_the_failures_that_the_edit_learned_from():
+    """The edit mends 40 rows and breaks 30. With half of the 40 closed, it seems to lose."""
+    closed = frozenset(IDS[:20])
+    failed_by = {0: IDS[:40], 1: IDS[40:70], 2: IDS[:40]}
+    lineage = [
+        Candidate(id=1, prompts={}, parent=0, learned_from=closed),
+        Candidate(id=0, prompts={}),
+    ]
+    results = Results(
+        Entry(candidate, row, WRONG if row in failed else RIGHT)
+        for candidate, failed in failed_by.items()
+        for row in IDS[:100]
+        if candidate == 0 or row not in closed
+    )
+    objective = Objective("choice", dict(zip(IDS, ROWS, strict=True)))
+
+    assert objective.gain(results, 2, 1) > 0
+    assert estimated_gain(objective, results, 1, lineage[1:]) == pytest.approx(0.1)
+    assert estimated_gain(objective, results, 2, lineage) == pytest.approx(-0.1)
+
+
+@pytest.mark.parametrize(("failing", "rows_met"), [(2, 96), (10, 200)])
+def test_a_prompt_is_scored_alone_until_it_has_enough_failures(failing, rows_met):
+    objective = Objective("choice", dict(zip(IDS[:200], ROWS, strict=False)))
+    contest, results = Contest(entrant(0), (), objective, most_rows=200), Results()
+
+    while trials := HALVING.next_trials(contest, results, Limits()):
+        for row in trials[0].rows:
+            results.add(Entry(0, row, RIGHT if IDS.index(row) % failing else WRONG))
+
+    assert len(results.of(0)) == rows_met
 
 
 @pytest.mark.parametrize("selector", [HALVING, FullScoring(), BatchScoring(5, 3)])

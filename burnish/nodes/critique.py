@@ -70,11 +70,7 @@ def _summary(parent: Candidate, state: Search, runtime: NodeRuntime) -> str:
 
 
 def _failed_attempts(state: Search) -> list[str]:
-    kept = {
-        change.replace
-        for each in (state.best, *state.ancestors(state.best))
-        for change in each.changes
-    }
+    kept = {change.replace for each in state.lineage(state.best) for change in each.changes}
     lost = [each for each in state.candidates if each.status == "passed over" and each.rows]
     texts = dict.fromkeys(change.replace for each in lost for change in each.changes)
     return [clip(text, 300) for text in texts if text not in kept][-ATTEMPTS_RECALLED:]

@@ -8,6 +8,7 @@ from burnish.runtime.costs import call_cost
 from burnish.runtime.node_runtime import NodeRuntime
 from burnish.runtime.sizing import Sizing
 from burnish.selection.selector import FEWEST_ROWS, Contest, Entrant
+from burnish.selection.strata import estimated_gain, rows_stood_for
 from burnish.state.candidate import Candidate, CandidateId
 from burnish.state.errors import InputError
 from burnish.state.search import Search, Update
@@ -120,6 +121,7 @@ def _contest_for(best: Candidate, state: Search, runtime: NodeRuntime) -> Contes
         most_rows=state.setup.dev_size,
         seed=f"{state.setup.seed} {state.moves}",
         known={row: result.score for row, result in runtime.results.of(best.id).items()},
+        stands_for=rows_stood_for(state.lineage(best), runtime.results),
     )
 
 
@@ -144,7 +146,9 @@ def _with_measured_costs(contest: Contest, state: Search, runtime: NodeRuntime) 
 def _judged(
     candidate: Candidate, winner: CandidateId, state: Search, runtime: NodeRuntime
 ) -> Candidate:
-    gain = runtime.objective.gain(runtime.results, candidate.id, state.best_id)
+    gain = estimated_gain(
+        runtime.objective, runtime.results, candidate.id, state.lineage(state.best)
+    )
     judged = candidate.but(gain=gain, tokens_spent=runtime.budget.spent.tokens)
     if candidate.id == winner:
         return judged.but(status="adopted")

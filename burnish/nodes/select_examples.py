@@ -16,7 +16,7 @@ from burnish.state.candidate import Candidate
 from burnish.state.example import Example
 from burnish.state.search import Search, Update
 
-SMALL_SET, LARGE_SET = 8, 32
+SMALL_SET, LARGE_SET, LARGEST_SET = 8, 32, 64
 # A set is cut down until the budget can score it on this many rows.
 ROWS_TO_AFFORD = 4 * FEWEST_ROWS
 
@@ -56,11 +56,13 @@ def _wrong_answers_first(rows: Sequence[Example], state: Search, runtime: NodeRu
 def _first_sets(rows: Sequence[Example], state: Search, runtime: NodeRuntime) -> Iterator[Draft]:
     """Sets of several sizes, on the best wording and on the starting one, likeliest first."""
     best, labels = state.best, state.setup.labels
-    most = min(state.recipe.few_shot_count or LARGE_SET, max(1, len(runtime.pool) // 2))
+    # An answer that no example shows is seldom given, so many classes get a larger set.
+    wanted = min(max(LARGE_SET, len(labels or ())), LARGEST_SET)
+    most = min(state.recipe.few_shot_count or wanted, max(1, len(runtime.pool) // 2))
     spread = sampling.balanced(rows, most) if labels else sampling.diverse(rows, most)
     large = _affordable(best, spread, "class-balanced" if labels else "diverse", state, runtime)
     yield large
-    size = len(large.rows)
+    size = min(len(large.rows), state.recipe.few_shot_count or LARGE_SET)
     is_large = size > 1.5 * SMALL_SET
     if is_large and not state.recipe.few_shot_count:
         yield with_examples(state, runtime, best, rows[:SMALL_SET], f"{SMALL_SET} random examples")

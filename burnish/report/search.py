@@ -8,6 +8,7 @@ from burnish.report.wording import stage_phrase
 from burnish.runs.history import History, Step
 from burnish.selection.effects import Effect, effect_of
 from burnish.selection.objective import Objective
+from burnish.selection.strata import estimated_gain
 from burnish.state.candidate import Candidate, CandidateId, Change
 
 FEWEST_SHARED_ROWS = 8
@@ -63,7 +64,7 @@ class StageTotal:
 def findings(history: History) -> list[Finding]:
     """Each edit once, those that were kept first, and then by the rows that they mended."""
     state = history.state
-    lineage = [state.best, *state.ancestors(state.best)]
+    lineage = state.lineage(state.best)
     kept = {candidate.id for candidate in lineage}
     found: dict[Change, Finding] = {}
     for candidate in (*lineage, *state.candidates):
@@ -92,7 +93,7 @@ def _effect(change: Change, candidate: Candidate, history: History) -> Effect:
 def standings(history: History) -> list[Standing]:
     state, results = history.state, history.results
     objective = Objective(state.setup.metric, history.pool)
-    lineage = {each.id for each in (state.best, *state.ancestors(state.best))}
+    lineage = {each.id for each in state.lineage(state.best)}
     winners = {step.best for step in history.steps}
     listed = []
     for candidate in state.candidates:
@@ -100,7 +101,8 @@ def standings(history: History) -> list[Standing]:
         # A winner meets more rows after its race, so the gain that was recorded is out of date.
         rows = len(results.shared(candidate.id, rival))
         is_comparable = candidate.id != rival and rows >= FEWEST_SHARED_ROWS
-        gain = objective.gain(results, candidate.id, rival) if is_comparable else None
+        rivals = state.lineage(state.candidates[rival])
+        gain = estimated_gain(objective, results, candidate.id, rivals) if is_comparable else None
         has_lost = candidate.id not in lineage and not candidate.pending
         reason = "It is waiting to be scored." if candidate.pending else ""
         if has_lost:

@@ -47,7 +47,7 @@ def restarted(old: Search, setup: Setup, settings: Collection[str], *, regraded:
         return old.but(setup=setup)
 
     candidates = _obeying(old, setup, settings)
-    lineage = (old.best, *old.ancestors(old.best))
+    lineage = old.lineage(old.best)
     best = next(each for each in lineage if candidates[each.id].status == "adopted")
     state = Search(
         setup=setup,
@@ -85,7 +85,7 @@ def _obeying(old: Search, setup: Setup, settings: Collection[str]) -> list[Candi
     dropped = set(get_args(Stage)) - set(setup.recipe.order) if names_stages else set()
     candidates = [old.baseline]
     for each in old.candidates[1:]:
-        lineage = [each, *old.ancestors(each)]
+        lineage = old.lineage(each)
         is_outdated = any(kin.proposer in outdated or kin.stage in dropped for kin in lineage)
         was_barred = bool(old_guards.objection(each.prompts))
         if objection := guards.objection(each.prompts):

@@ -76,7 +76,7 @@ def guess_costs(
 
 def row_cost(candidate: Candidate, state: Search, results: Results) -> Usage:
     """The cost of scoring it on one row: as measured, or else as judged from an ancestor's."""
-    for known in (candidate, *state.ancestors(candidate)):
+    for known in state.lineage(candidate):
         paid = [each for each in results.of(known.id).values() if each.usage.calls]
         if paid:
             mean = total(each.usage + each.judging for each in paid) * (1 / len(paid))

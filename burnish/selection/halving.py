@@ -22,6 +22,7 @@ from burnish.state.usage import Limits, Usage
 
 MOST_ROWS = 240
 TYPICAL_ROWS = 64
+ENOUGH_FAILURES = 48
 # In standard errors. Dropping a good challenger costs little, so that takes less evidence.
 BEHIND, AHEAD = 1.0, 2.0
 # A standard error so small that more rows could change nothing that matters.
@@ -54,7 +55,7 @@ class SuccessiveHalving:
 
     def next_trials(self, contest: Contest, results: Results, affordable: Limits) -> list[Trial]:
         if not contest.challengers:
-            rows = contest.open_rows[: contest.most_rows]
+            rows = self._next_block(contest, results)
             return affordable_trials(rows, [contest.best], contest, results, affordable)
         running, rows = self._current_round(contest, results)
         return affordable_trials(rows, [contest.best, *running], contest, results, affordable)
@@ -65,6 +66,13 @@ class SuccessiveHalving:
         if standings and standings[0].lead > 0:
             return standings[0].entrant.id
         return contest.best.id
+
+    def _next_block(self, contest: Contest, results: Results) -> list[RowId]:
+        """Alone, a candidate meets rows until it has enough failures to learn from and race on."""
+        if len(results.failures(contest.best.id)) >= ENOUGH_FAILURES:
+            return []
+        rows = contest.open_rows[: contest.most_rows]
+        return results.untried(contest.best.id, rows)[: self.first_round]
 
     def _current_round(
         self, contest: Contest, results: Results
@@ -97,7 +105,7 @@ class SuccessiveHalving:
         met = [row for row in rows if row in shared]
         if not met:
             return []
-        weights = stratum_weights(met, contest.known)
+        weights = stratum_weights(met, contest.known, contest.stands_for)
         to_beat = objective.score(results, best.id, met, weights)
         standings = []
         for each in admitted:

@@ -32,12 +32,19 @@ class Objective:
         graded = [(self.rows[row], own[row]) for row in (own if rows is None else rows)]
         return aggregate(self.metric, graded, weights)
 
-    def gain(self, results: Results, candidate: CandidateId, rival: CandidateId) -> float | None:
+    def gain(
+        self,
+        results: Results,
+        candidate: CandidateId,
+        rival: CandidateId,
+        weights: Sequence[float] | None = None,
+    ) -> float | None:
         """A candidate's lead over a rival on the rows that both have met, if there are any."""
         rows = results.shared(candidate, rival)
         if not rows:
             return None
-        return round(self.score(results, candidate, rows) - self.score(results, rival, rows), 9)
+        mine, theirs = (self.score(results, each, rows, weights) for each in (candidate, rival))
+        return round(mine - theirs, 9)
 
     def admits(self, results: Results, candidate: CandidateId) -> bool:
         return not self.objection(results.of(candidate).values())

@@ -38,6 +38,8 @@ class Contest:
     seed: str = ""
     known: Mapping[RowId, float] = field(default_factory=dict)
     """The best candidate's scores from before the contest."""
+    stands_for: Mapping[RowId, float] = field(default_factory=dict)
+    """How many rows each row counts as, where rows like it are closed to the best candidate."""
 
     @property
     def entrants(self) -> tuple[Entrant, ...]:

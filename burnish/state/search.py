@@ -127,6 +127,10 @@ class Search(Value):
             candidate = self.candidates[candidate.parent]
             yield candidate
 
+    def lineage(self, candidate: Candidate) -> list[Candidate]:
+        """It, and then its ancestors."""
+        return [candidate, *self.ancestors(candidate)]
+
     def rng(self, purpose: str) -> Random:
         """A generator that is the same whenever this step is replayed."""
         return Random(f"{self.setup.seed} {purpose} {self.moves}")
