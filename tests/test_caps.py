@@ -3,8 +3,10 @@
 import random
 import re
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.store.base import PutOp
 from langgraph.store.memory import InMemoryStore
 
@@ -146,3 +148,32 @@ def test_a_store_that_fails_stops_the_run_with_no_call_unaccounted(serve):
     with pytest.raises(OSError, match="No space left"):
         graph.invoke({"prompt": "Which queue?", "examples": rows})
     assert not world.requests
+
+
+@pytest.mark.parametrize("count", [0, None])
+def test_a_dollar_cap_holds_where_usage_is_reported_as_nothing(serve, optimize, count):
+    class Unmetered(World):
+        def complete(self, body):
+            status, reply, headers = super().complete(body)
+            return status, reply | {"usage": dict.fromkeys(reply["usage"], count)}, headers
+
+    world = serve(Unmetered())
+    result = optimize(world, max_cost=0.06, price=(2, 2))
+
+    assert 0 < world.tokens * 2 / 1e6 <= result.usage.cost <= 0.06
+
+
+def test_two_branches_that_run_at_once_share_the_cap(serve):
+    # Each branch samples its own proposals, so few of their requests are the same.
+    world, config = serve(World(null=True, latency=0.01)), {"configurable": {"thread_id": "1"}}
+    persistence = {"checkpointer": InMemorySaver(), "store": InMemoryStore()}
+    graphs = [burnish.build_graph(**MODELS, **persistence) for _ in range(2)]
+    task = {"prompt": "Which queue?", "examples": world.examples(90), "max_calls": 120}
+    graphs[0].invoke(task, config, interrupt_after=["prepare"])
+    start = graphs[0].get_state(config).config
+
+    with ThreadPoolExecutor() as pool:
+        results = list(pool.map(lambda graph: graph.invoke(None, start)["result"], graphs))
+
+    assert 60 < len(world.requests) <= 120
+    assert max(result.usage.calls for result in results) == len(world.requests)

@@ -167,3 +167,42 @@ def test_no_identifier_reaches_a_returned_prompt(run, every):
     assert not re.search(r"@example|4111|123-45", result.prompt.text)
     assert ("[EMAIL]" in result.prompt.text) == (every == 1)
     assert not any(request.count("@example") > 1 for request in world.sent_to("target"))
+
+
+def test_a_list_of_tags_is_one_answer_and_a_right_reply_scores_in_full(run):
+    tags = [["bug", "urgent"], ["bug", "docs"], ["docs", "urgent"], ["docs"]]
+    rows = [{"text": f"case {n} of many", "tags": tags[n % 4]} for n in range(48)]
+    world = Scripted(lambda request: ", ".join(tags[number_in(request) % 4]))
+
+    result = run(world, rows, "List every tag that applies.\n\n{text}", settings=ONE_EDIT)
+
+    assert (result.verdict, result.seed_score) == ("unchanged", 1)
+
+
+def test_a_small_steady_gain_on_a_graded_metric_has_an_interval_above_zero(run):
+    def target(request):
+        return f"{0.5 + 0.04 * (RULE in request) + Random(request).uniform(0, 0.03):.3f}"
+
+    world = Scripted(target, adding(RULE))
+    keys = {"metric": lambda reply, gold: float(reply), "settings": ONE_EDIT}
+    result = run(world, coin_rows(180), **keys)
+
+    low, high = result.gain_interval
+    assert result.verdict == "improved"
+    assert 0.02 < low < result.score - result.seed_score < high < 0.06
+
+
+def test_a_dearer_prompt_whose_lead_could_be_chance_is_not_returned(run):
+    rows, long_rule = coin_rows(180), f"{RULE} Weigh every word with care, and take your time."
+
+    def target(request):
+        """The rule mends every search row. Of the test rows it mends four, and breaks three."""
+        number = number_in(request)
+        wrong = {*range(0, 120, 2), *range(120, 124)} if RULE not in request else range(124, 127)
+        return ["yes", "no"][(number + (number in wrong)) % 2]
+
+    world = Scripted(target, adding(long_rule))
+    result = run(world, rows[:120], test_data=rows[120:], settings=ONE_EDIT)
+
+    assert result.score > result.seed_score
+    assert (result.verdict, result.prompt) == ("unchanged", result.seed_prompt)
