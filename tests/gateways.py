@@ -39,9 +39,9 @@ def provider(monkeypatch):
         yield server
 
 
-def gateway_for(model, cap=None, store=None, concurrency=4, **options):
+def gateway_for(model, cap=None, store=None, concurrency=4, price=PRICE, **options):
     """One step's gateway, on a model spec or object."""
-    endpoint = describe(model, "model", ModelOptions(**options), PRICE)
+    endpoint = describe(model, "model", ModelOptions(**options), price)
     client = connect(endpoint, None if isinstance(model, str) else model, concurrency)
     ledger = Ledger(store or InMemoryStore(), "run", cap or Limits())
     return Gateway(dict.fromkeys(["model", "optimizer"], endpoint), lambda _: client, ledger, bool)

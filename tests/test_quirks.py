@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from datetime import UTC, datetime
 
 import genai_prices
@@ -208,6 +209,20 @@ def test_a_request_that_overflows_the_users_own_ollama_context_is_refused(provid
     assert [call.settings["num_ctx"] for call in provider.seen] == [2048]
 
 
+def test_a_request_that_ollamas_v1_address_cuts_short_is_refused(provider):
+    def as_ollama(reply):
+        reply["system_fingerprint"] = "fp_ollama"
+        if reply["usage"]["prompt_tokens"] > 4096:
+            reply["usage"] = {"prompt_tokens": 2050, "completion_tokens": 2}
+
+    provider.hook = saying("amber", patch=as_ollama)
+    texts = ["word " * 3400, "word " * 3000, "Short."]
+    replies = gateway_for(COMPATIBLE).send([request(text) for text in texts])
+
+    assert outcomes(replies) == ["refused", "complete", "complete"]
+    assert "OLLAMA_CONTEXT_LENGTH" in replies[0].text
+
+
 @pytest.mark.parametrize(
     ("status", "message"),
     [
@@ -281,6 +296,33 @@ def test_the_users_bedrock_client_still_retries_for_them(provider):
     provider.hook = lambda call: call.number == 2 and error(call, 503, "Overloaded.")
 
     assert model.invoke("Hello.").text
+
+
+def test_a_bedrock_objects_read_timeout_gives_way_to_the_runs(provider):
+    model = init_chat_model("bedrock_converse:amazon.nova-lite-v1:0", timeout=1)
+    provider.hook = lambda call: time.sleep(1.2 * (call.number == 1))
+
+    assert outcomes(gateway_for(model, timeout=60).send(rows(1))) == ["complete"]
+    assert len(provider.seen) == 1
+
+
+@pytest.mark.parametrize(
+    ("model", "usage", "times"),
+    [
+        ("openai:gpt-5.6-terra", {"prompt_tokens_details": {"cache_write_tokens": 2000}}, 1.25),
+        ("anthropic:claude-haiku-4-5", {"cache_creation_input_tokens": 2000}, 1.25),
+        ("anthropic:claude-haiku-4-5", {"cache_creation": {"ephemeral_1h_input_tokens": 2000}}, 2),
+    ],
+)
+def test_writing_to_a_cache_is_charged_at_its_own_price(provider, model, usage, times):
+    provider.hook = saying("amber", patch=lambda reply: reply["usage"].update(usage))
+    price = endpoint_of(model).price
+
+    [reply] = gateway_for(model, price=price).send([request("word " * 2000)])
+
+    read = reply.usage.input_tokens - 2000 + 2000 * times
+    bill = read * price.input + reply.usage.output_tokens * price.output
+    assert reply.usage.cost == pytest.approx(bill / 1e6)
 
 
 def test_a_profile_and_a_cached_price_are_known_without_a_key():

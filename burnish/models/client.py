@@ -11,7 +11,7 @@ from burnish.models.caller import LEGACY_LIMIT, SCHEMA, Caller, blamed_setting
 from burnish.models.faults import Fault
 from burnish.models.ledger import CapReachedError, Ledger
 from burnish.models.limits import OutputLimits
-from burnish.models.replies import read_reply, reported_tokens, usage_of
+from burnish.models.replies import lost_input, read_reply, reported_tokens, usage_of
 from burnish.models.request import REQUEST_OVERHEAD, Reply, Request
 from burnish.models.throttle import Throttle
 from burnish.state.endpoint import Endpoint
@@ -22,6 +22,10 @@ from burnish.state.usage import Usage
 PROBE = "Reply with the shortest JSON that you can."
 _LIMIT_TOO_HIGH = re.compile(r"max\w*.tokens.*\d{4}|in the completion", re.I)
 _LIMIT_REACHED = "Could not finish the message"
+_INPUT_LOST = (
+    "Ollama dropped part of the request to fit its context. "
+    "Name the model as ollama:NAME, or raise OLLAMA_CONTEXT_LENGTH."
+)
 
 
 class Client(Protocol):
@@ -94,6 +98,8 @@ class ChatClient:
 
     def _read(self, message: AIMessage, call: _Call) -> Reply:
         reply = read_reply(message, usage_of(message, self._endpoint, call.request.size))
+        if lost_input(message, call.request):
+            return reply.but(text=_INPUT_LOST, outcome="refused")
         read, written, _ = reported_tokens(message)
         if reply.outcome in ("complete", "cut off") and not (read and written):
             call.ledger.note(

@@ -7,7 +7,6 @@ from langchain_core.language_models import BaseChatModel
 
 from burnish.models.community import load_community
 from burnish.models.profiles import PACKAGES
-from burnish.models.providers import LONGEST_TIMEOUT
 from burnish.state.errors import InputError
 
 SPEC_FORMS = (
@@ -37,9 +36,6 @@ def load(spec: str) -> BaseChatModel:
             return init_chat_model("openai:local", base_url=server.url, api_key=server.key)
         if provider == "community":
             return load_community(*name.split(":", 1))
-        if package == "langchain_aws":
-            # boto3 fixes its timeout when its client is built, at 60 seconds by default.
-            return init_chat_model(spec, timeout=LONGEST_TIMEOUT)
         return init_chat_model(spec)
     except InputError:
         raise

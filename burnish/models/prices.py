@@ -40,4 +40,6 @@ def published_price(provider: str | None, name: str) -> Price | None:
         input=highest("input_mtok") or 0,
         output=highest("output_mtok") or 0,
         cached_input=highest("cache_read_mtok"),
+        cache_write=highest("cache_write_mtok"),
+        hour_cache_write=highest("cache_write_1h_mtok"),
     )

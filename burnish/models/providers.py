@@ -130,15 +130,22 @@ def _with_own_sdk_client(model: Any, timeout: float) -> BaseChatModel:
     elif is_from(model, "langchain_ollama"):
         model._client = _without_truncation(model._client)
     elif is_from(model, "langchain_aws"):
-        # A boto3 client cannot be copied, so the hook acts only within the gateway's calls.
+        # A boto3 client cannot be copied, so the hooks act only within the gateway's calls.
         events = model.client.meta.events
         events.register_first("needs-retry.bedrock-runtime", _veto_retry, unique_id="burnish")
+        events.register("before-call.bedrock-runtime", _wait_longer, unique_id="burnish-timeout")
     result: BaseChatModel = model
     return result
 
 
 def _veto_retry(**_: Any) -> bool | None:
     return False if called_by_gateway.get() else None
+
+
+def _wait_longer(context: dict[str, Any], **_: Any) -> None:
+    """Lift boto3's read timeout, 60 seconds by default. The gateway has a deadline of its own."""
+    if called_by_gateway.get():
+        context["read_timeout"] = LONGEST_TIMEOUT
 
 
 def _without_truncation(ollama: Any) -> Any:

@@ -2,17 +2,21 @@
 
 import json
 import re
+from math import ceil
 from typing import Any
 
 from langchain_core.messages import AIMessage
 
-from burnish.models.request import Reply, size_of
+from burnish.models.request import Reply, Request, size_of
 from burnish.state.endpoint import Endpoint
 from burnish.state.usage import Usage
 
 # An estimate stands in for a bill under a cap, so it errs high: English has about four bytes.
 ESTIMATED_BYTES_A_TOKEN = 3
 ESTIMATED_OVERHEAD = 16
+MOST_CHARACTERS_A_TOKEN = 6
+FEWEST_TOKENS_KEPT = 1024
+"""Ollama keeps at least half of its context, and its smallest default context is twice this."""
 
 _THINKING = re.compile(r"\A.*</think>|<think>.*\Z", re.S)
 # Ollama, Groq and Bedrock's older API give only their own reason, and not LangChain's.
@@ -50,9 +54,11 @@ def usage_of(message: AIMessage, endpoint: Endpoint, bytes_read: int) -> Usage:
         read = bytes_read // ESTIMATED_BYTES_A_TOKEN + ESTIMATED_OVERHEAD
     if not written:
         thought = message.additional_kwargs.get("reasoning_content") or ""
-        size = size_of(f"{thought}{_text_of(message)}")
-        return endpoint.usage(read, size / ESTIMATED_BYTES_A_TOKEN, cached)
-    return endpoint.usage(read, written, cached)
+        written = ceil(size_of(f"{thought}{_text_of(message)}") / ESTIMATED_BYTES_A_TOKEN)
+    usage = endpoint.usage(read, written, cached)
+    if endpoint.price and any(writes := _cache_writes(message)):
+        return usage.but(cost=(usage.cost or 0) + endpoint.price.surcharge(*writes))
+    return usage
 
 
 def reported_tokens(message: AIMessage) -> tuple[int, int, int]:
@@ -66,6 +72,24 @@ def reported_tokens(message: AIMessage) -> tuple[int, int, int]:
     raw_cached = (raw.get("prompt_tokens_details") or {}).get("cached_tokens")
     cached = counted.get("input_token_details", {}).get("cache_read") or raw_cached or 0
     return read, max(written, in_all - read), cached
+
+
+def lost_input(message: AIMessage, request: Request) -> bool:
+    """Whether Ollama's `/v1` address dropped part of a request, which only its count shows."""
+    if message.response_metadata.get("system_fingerprint") != "fp_ollama":
+        return False
+    fewest = sum(len(each.content) for each in request.messages) / MOST_CHARACTERS_A_TOKEN
+    read, _, _ = reported_tokens(message)
+    return FEWEST_TOKENS_KEPT <= read < fewest
+
+
+def _cache_writes(message: AIMessage) -> tuple[int, int]:
+    """The input tokens that were written to the cache: for the usual time, and for an hour."""
+    counted: Any = message.usage_metadata or {}
+    details = counted.get("input_token_details", {})
+    # OpenAI's client puts the service tier in front of the key.
+    usual = [n for key, n in details.items() if key.endswith(("cache_creation", "5m_input_tokens"))]
+    return sum(filter(None, usual)), details.get("ephemeral_1h_input_tokens") or 0
 
 
 def _text_of(message: AIMessage) -> str:

@@ -59,6 +59,17 @@ class Price(Value):
     output: NonNegativeFloat
     cached_input: NonNegativeFloat | None = None
     """For input that is read from the provider's prompt cache. None where there is no discount."""
+    cache_write: NonNegativeFloat | None = None
+    """For input that is written to that cache. None where there is no surcharge."""
+    hour_cache_write: NonNegativeFloat | None = None
+    """For input that is written to be kept for an hour."""
+
+    def surcharge(self, written: int, written_for_an_hour: int) -> float:
+        """The dollars that writing these tokens to the cache adds to their price as input."""
+        usual = self.cache_write or self.input
+        for_an_hour = self.hour_cache_write or usual
+        extra = written * (usual - self.input) + written_for_an_hour * (for_an_hour - self.input)
+        return max(0, extra) / 1e6
 
 
 class Limits(Value):
