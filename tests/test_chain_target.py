@@ -148,6 +148,18 @@ def test_a_chain_with_no_output_limit_holds_the_cap(serve):
     assert result.test_examples and result.usage.tokens <= 400_000
 
 
+def test_a_chains_first_replies_cannot_pass_the_cap_together(serve):
+    class Wordy(World):
+        def reply(self, body):
+            return "Let me see. " * 5000 + super().reply(body)
+
+    world = serve(Wordy(latency=0.05))
+    chain = ChatOpenAI(model="target") | StrOutputParser()
+    with pytest.raises(InputError, match="resume the run"):
+        run(world, chain, max_calls=None, max_tokens=50_000)
+    assert 0 < world.tokens <= 50_000
+
+
 def test_a_streamed_run_keeps_the_usage_of_a_chain(world):
     async def gather():
         graph = build_graph(retrieval, "openai:optimizer")

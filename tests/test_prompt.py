@@ -263,6 +263,8 @@ def test_text_added_to_an_apps_prompt_is_escaped_only_in_a_template(text, rule):
         ("Classify sentiment.", True),
         ("Which queue should handle it? {x}", True),
         ("Route it.", True),
+        ("Is it spam? yes or no", True),
+        ("Ist dieser Text Spam? Antworte mit yes oder no.", False),
         ("Wat is het sentiment in dit bericht?", False),
         ("Clasifica el ticket: billing o tech.", False),
         ("请将工单分类为 billing or tech。", False),

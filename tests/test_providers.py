@@ -94,7 +94,7 @@ def test_a_timeout_is_retried_and_counted_as_spent(serve, optimize):
     result = optimize(world, max_calls=100, model_options={"timeout": 2})
 
     assert result.usage.calls == len(world.requests)
-    assert any("1 calls whose replies were lost" in note for note in result.notes)
+    assert any("includes 1 call with a lost" in note for note in result.notes)
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from burnish.cli.summary import show_summary
 from burnish.report.diffs import word_changes
 from burnish.report.figures import dollars, points
 from burnish.report.page import render_report
-from burnish.report.search import curve, findings, stage_totals, standings
+from burnish.report.search import curve, findings, stage_totals, summaries
 from tests import desk, long_prompt
 from tests.conftest import MODELS
 from tests.sample_runs import CAUSES, PROMPT, serving
@@ -191,12 +191,23 @@ def test_edits_that_name_no_group_are_told_together(samples):
 
 def test_a_gain_agrees_with_the_rows_that_were_mended_and_broken(samples):
     history = burnish.inspect(samples.app)
-    [finding], (_, winner, *_) = findings(history), standings(history)
+    [finding], (_, winner, *_) = findings(history), summaries(history)
 
     assert winner.gain == pytest.approx(
         (finding.effect.mended - finding.effect.broken) / winner.rows
     )
     assert f"{points(winner.gain)} {winner.rows}" in words(page_of(samples.app), "search")
+
+
+def test_inspect_prints_the_gains_that_the_report_shows(samples, capsys):
+    listed = summaries(burnish.inspect(samples.app))
+    app.run(["inspect", str(samples.app)])
+    table = capsys.readouterr().out.partition("Candidates at step")[2]
+
+    gains = [(each.candidate, points(each.gain)) for each in listed if each.gain is not None]
+    assert any(points(candidate.gain) != gain for candidate, gain in gains)
+    for candidate, gain in gains:
+        assert re.search(rf"{candidate.rows} +{re.escape(gain)} +{candidate.status}", table)
 
 
 def test_each_candidate_that_lost_has_a_reason(samples):

@@ -75,7 +75,7 @@ def test_a_prompt_that_stops_finding_the_rare_class_is_never_returned(run, metri
 
     def target(request):
         number = number_in(request)
-        is_flagged = number % 10 == 0 or Random(number).random() < 0.3
+        is_flagged = number % 10 == 0 or Random(number).random() < 0.38
         return "fraud" if is_flagged and RULE not in request else "ok"
 
     world = Scripted(target, adding(RULE))
@@ -146,7 +146,7 @@ def test_a_limit_that_the_user_did_not_set_decides_no_score(run):
     def target(request):
         return "Hmm. " * 1000 + f"\nAnswer: {['yes', 'no'][number_in(request) % 2]}"
 
-    result = run(Scripted(target), coin_rows(30))
+    result = run(Scripted(target), coin_rows(30), max_calls=200)
 
     assert (result.verdict, result.seed_score) == ("unchanged", 1)
 

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from burnish.cli.screen import Screen
-from burnish.report.figures import count, dollars, percent, points
+from burnish.report.figures import dollars, percent, points
 from burnish.report.next_steps import pinned_tally
 from burnish.report.wording import Fact, note_facts, one_line, spending
+from burnish.state.counts import count
 
 if TYPE_CHECKING:
     from burnish.state.evaluation import Comparison, Evaluation, GradedRow, Scored, Side

@@ -18,11 +18,13 @@ _HIGHLIGHT = "bold green"
 
 
 def show_history(screen: Screen, history: History, run: str) -> None:
+    from burnish.report.search import summaries
+
     state = history.state
     _show_timeline(screen, history)
     screen.heading(f"Candidates at step {history.step}", "scores on search rows; * is the best")
     screen.table(
-        (_candidate_row(each, is_best=each.id == state.best_id) for each in state.candidates),
+        (_candidate_row(each.candidate, each.gain, state.best_id) for each in summaries(history)),
         header=["#", "From", "Score", "Rows", "Gain", "Status", "Origin"],
         align=">>>>><<",
     )
@@ -60,13 +62,14 @@ def _show_timeline(screen: Screen, history: History) -> None:
     screen.table(rows, header, align="><<>>>>")
 
 
-def _candidate_row(candidate: Candidate, is_best: bool) -> list[Cell]:
+def _candidate_row(candidate: Candidate, gain: float | None, best: int) -> list[Cell]:
+    is_best = candidate.id == best
     cells = [
         f"{'* ' if is_best else ''}{candidate.id}",
         "" if candidate.parent is None else str(candidate.parent),
         score_cell(candidate.score),
         str(candidate.rows),
-        "" if candidate.gain is None else points(candidate.gain),
+        "" if gain is None else points(gain),
         candidate.status,
         candidate.origin,
     ]

@@ -11,8 +11,9 @@ from rich.spinner import Spinner
 from rich.table import Table
 
 from burnish.cli.screen import LABEL, fact_grid, styled
-from burnish.report.figures import count, percent
+from burnish.report.figures import percent
 from burnish.report.wording import Fact, activity, spending
+from burnish.state.counts import count
 
 if TYPE_CHECKING:
     from burnish.state.progress import Progress

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from burnish.cli.screen import Screen, styled
 from burnish.report.diffs import Line, parse_diff
-from burnish.report.figures import count
+from burnish.state.counts import count
 
 MOST_LINES = 40
 

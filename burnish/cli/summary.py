@@ -10,10 +10,10 @@ from burnish.cli.passages import show_lines
 from burnish.cli.screen import Screen, styled
 from burnish.report import advice
 from burnish.report.diffs import source_diffs
-from burnish.report.figures import count
 from burnish.report.next_steps import next_commands, run_facts
 from burnish.report.outcomes import score_table
 from burnish.report.wording import command, note_facts
+from burnish.state.counts import count
 
 if TYPE_CHECKING:
     from burnish.state.result import Result

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from burnish.data.dataset import Dataset, Row
 from burnish.data.duplicates import near_duplicates_of
+from burnish.state.counts import count
 from burnish.state.earlier import EarlierRun
 from burnish.state.errors import InputError
 from burnish.state.example import Example, Rows
@@ -63,11 +64,11 @@ class LaterSplit:
         reused = sum(map(self.was_tested, rows.test))
         new = sum(not self.was_searched(row) and not self.was_tested(row) for row in rows.pool)
         notes = [
-            f"Carries on from an earlier run, with {new:,} new rows in the search and "
+            f"Carries on from an earlier run, with {count(new, 'new row')} in the search and "
             f"{len(rows.test) - reused:,} in the test."
         ]
         if reused:
-            notes.append(f"{reused:,} test rows were test rows of an earlier run too.")
+            notes.append(f"An earlier run was tested on {count(reused, 'test row')} of this one.")
         if not rows.test:
             notes.append("No row can be held out. Add rows that no earlier run has searched on.")
         return notes

@@ -34,7 +34,13 @@ def _invented(state: Search, runtime: NodeRuntime) -> list[Example]:
     variables, count = list(setup.inputs), INVENTED_ROWS // len(_KINDS_OF_ROW)
     asks = [
         examples.synthesize(
-            setup.description, instruction, [], [f"Write {kind}."], variables, count
+            setup.description,
+            instruction,
+            [],
+            [f"Write {kind}."],
+            variables,
+            count,
+            is_english=state.baseline.prompt.is_english,
         )
         for kind in _KINDS_OF_ROW
     ]

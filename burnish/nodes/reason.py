@@ -21,7 +21,9 @@ def reason(state: Search, runtime: NodeRuntime) -> Update:
         count = min(recipe.few_shot_count or REASONED_EXAMPLES, max(1, len(rows) // 2))
         chosen = sampling.balanced(showable(state, runtime, rows), count)
     if unexplained := [example for example in chosen if not example.reasoning]:
-        reply = runtime.optimizer.ask(examples.reason(without_inputs(best.prompt), unexplained))
+        instruction, is_english = without_inputs(best.prompt), state.baseline.prompt.is_english
+        ask = examples.reason(instruction, unexplained, is_english=is_english)
+        reply = runtime.optimizer.ask(ask)
         if not reply:
             return {}
         chains = iter(reply.reasonings)

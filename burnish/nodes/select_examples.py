@@ -13,6 +13,7 @@ from burnish.selection import sampling
 from burnish.selection.batches import in_batches
 from burnish.selection.selector import FEWEST_ROWS, Trial
 from burnish.state.candidate import Candidate
+from burnish.state.counts import count
 from burnish.state.example import Example
 from burnish.state.search import Search, Update
 
@@ -42,14 +43,14 @@ def select_examples(state: Search, runtime: NodeRuntime) -> Update:
 def _wrong_answers_first(rows: Sequence[Example], state: Search, runtime: NodeRuntime) -> Draft:
     """Try a sample until enough answers are wrong, and make up any shortfall at random."""
     best, recipe, results = state.best, state.recipe, runtime.results
-    count = recipe.few_shot_count or SMALL_SET
+    wanted = recipe.few_shot_count or SMALL_SET
     sample = [row.id for row in rows if row.id not in best.learned_from][: recipe.example_pool]
     for batch in in_batches(results.untried(best.id, sample), recipe.batch_size):
-        if len(results.failures(best.id)) < count:
+        if len(results.failures(best.id)) < wanted:
             runtime.evaluator.score([Trial(best.id, batch, in_one_call=True)], state.candidates)
     wrong = set(results.failures(best.id))
-    chosen = sorted(rows, key=lambda row: row.id not in wrong)[:count]
-    origin = f"{len(chosen)} examples, wrong ones first"
+    chosen = sorted(rows, key=lambda row: row.id not in wrong)[:wanted]
+    origin = f"{count(len(chosen), 'example')}, wrong ones first"
     return with_examples(state, runtime, best, chosen, origin, layout="inline")
 
 
@@ -68,7 +69,7 @@ def _first_sets(rows: Sequence[Example], state: Search, runtime: NodeRuntime) ->
         yield with_examples(state, runtime, best, rows[:SMALL_SET], f"{SMALL_SET} random examples")
     # Many examples can teach what the edits did, or clash with them.
     parent = state.baseline if is_large else best
-    origin = f"{size} random examples{'' if parent is best else ', without the edits'}"
+    origin = count(size, "random example") + ("" if parent is best else ", without the edits")
     yield with_examples(state, runtime, parent, rows[:size], origin)
 
 
@@ -85,7 +86,7 @@ def _later_sets(rows: Sequence[Example], state: Search, runtime: NodeRuntime) ->
     shown = best.prompt.examples
     if most := state.recipe.few_shot_count:
         shown = shown[max(0, len(shown) + len(wrong) - most) :]
-    origin = f"{len(wrong)} {'more ' if shown else ''}examples, from its failures"
+    origin = count(len(wrong), "more example" if shown else "example") + ", from its failures"
     yield with_examples(state, runtime, best, wrong, origin, kept=shown)
 
 
@@ -103,5 +104,5 @@ def _affordable(
         scoring = runtime.row_cost(candidate) * min(ROWS_TO_AFFORD, state.setup.dev_size)
         fits = runtime.allowance(candidate).allow(scoring.but(calls=0))
         if size <= 2 or (fits and not runtime.guards.objection(prompts)):
-            return replace(draft, origin=f"{size} {kind} examples")
+            return replace(draft, origin=count(size, f"{kind} example"))
         size = size * 3 // 4

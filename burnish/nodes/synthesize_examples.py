@@ -18,7 +18,13 @@ def synthesize_examples(state: Search, runtime: NodeRuntime) -> Update:
     count = state.recipe.synthetic_count or len(current)
     advice = [feedback.text, *state.objections]
     ask = examples.synthesize(
-        state.setup.description, best.prompt.editable_text, current, advice, variables, count
+        state.setup.description,
+        best.prompt.editable_text,
+        current,
+        advice,
+        variables,
+        count,
+        is_english=state.baseline.prompt.is_english,
     )
     reply = runtime.optimizer.ask(ask)
     written = reply.usable(variables)[:count][: state.recipe.few_shot_count] if reply else []

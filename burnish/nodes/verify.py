@@ -17,6 +17,7 @@ from burnish.selection.aggregate import aggregate
 from burnish.selection.final_test import CHEAPER_RATIO, conclude
 from burnish.selection.statistics import subset_t_test
 from burnish.state.candidate import Prompts
+from burnish.state.counts import count
 from burnish.state.endpoint import Endpoint
 from burnish.state.formula import BaselineScore, FormulaStudy
 from burnish.state.result import Measurement, Pair, Result
@@ -160,9 +161,9 @@ def _notes(state: Search, runtime: NodeRuntime, test: TestResults, reused: bool)
             "Choosing among such runs by their scores overstates the gain."
         )
     if unpaid := test.unpaid:
-        yield f"{unpaid} test rows could not be paid for, and are left out."
+        yield f"The comparison leaves out {count(unpaid, 'test row')} that could not be paid for."
     if test.dropped:
-        yield f"{test.dropped} test rows gave nothing to grade, and are left out for both prompts."
+        yield f"The comparison leaves out {count(test.dropped, 'test row')} with nothing to grade."
     results = [*test.before, *(test.after if state.best_id or runtime.reference else ())]
     if state.setup.app:
         searched = runtime.results.of(state.baseline.id).values()
@@ -170,14 +171,14 @@ def _notes(state: Search, runtime: NodeRuntime, test: TestResults, reused: bool)
     if cut_off := sum(each.cut_off for each in results):
         limit = state.setup.endpoints["model"].output_limit
         yield (
-            f"{cut_off} test replies reached the limit of {limit:,} output tokens "
-            "(max_tokens under model_options), and were graded as they stood."
+            f"The limit of {limit:,} output tokens (max_tokens under model_options) cut off "
+            f"{cut_off:,} of the test's replies. A reply that is cut off is graded as it stands."
         )
     if refused := [each.reason for each in results if each.refused]:
-        failed = "runs of the app failed" if state.setup.app else "calls were refused"
-        yield f"{len(refused)} test {failed}, and scored 0. One said: {refused[0]}"
+        failed = "The app failed on" if state.setup.app else "The model refused"
+        yield f"{failed} {count(len(refused), 'test request')}, which scored 0: {refused[0]}"
     if runtime.skipped:
         causes = "; ".join(f"{count} from the {cause}" for cause, count in runtime.skipped.items())
         yield f"Some replies could not be used, even when asked for again: {causes}."
     if lost := runtime.gateway.ledger.account.wasted.calls:
-        yield f"The usage includes {lost} calls whose replies were lost, empty or asked for again."
+        yield f"The usage includes {count(lost, 'call')} with a lost, empty or repeated reply."

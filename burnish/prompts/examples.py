@@ -8,6 +8,8 @@ from pydantic import create_model
 from burnish.prompts.ask import Ask, Typed, bullets, listing, numbered, sections, solved
 from burnish.state.example import Example
 
+_SAME_LANGUAGE = "Write in the language of the instruction, and not in that of this request."
+
 
 class Critique(Typed):
     weaknesses: str
@@ -76,6 +78,8 @@ def synthesize(
     advice: Sequence[str],
     variables: Sequence[str],
     count: int,
+    *,
+    is_english: bool,
 ) -> Ask[Drafts]:
     text = sections(
         "You write examples that teach a language model a task.",
@@ -85,18 +89,20 @@ def synthesize(
         ("Current examples", solved(examples)),
         f"Write {count} new examples that are realistic and unlike each other. Give each its "
         "right answer, with no explanation.",
+        "" if is_english else _SAME_LANGUAGE,
     )
     fields: dict[str, Any] = {f"input_{name}": str for name in variables} | {"answer": str}
     draft: Any = create_model("Example", __base__=Draft, **fields)
     return Ask(text, create_model("Examples", __base__=Drafts, examples=list[draft]))
 
 
-def reason(instruction: str, examples: Sequence[Example]) -> Ask[Reasonings]:
+def reason(instruction: str, examples: Sequence[Example], *, is_english: bool) -> Ask[Reasonings]:
     text = sections(
         ("Instruction", instruction),
         ("Solved examples", solved(examples)),
         f"For each of the {len(examples)} examples, in order, write the few short steps of "
         "reasoning that lead from its input to its right answer.",
+        "" if is_english else _SAME_LANGUAGE,
     )
     return Ask(text, listing(Reasonings, "reasonings", len(examples)))
 

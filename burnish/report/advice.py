@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from burnish.report.figures import count, dollars, one_in, p_value, points, ratio
+from burnish.report.figures import dollars, one_in, p_value, points, ratio
 from burnish.report.outcomes import by_outcome, has_partial_credit
+from burnish.state.counts import count
 
 if TYPE_CHECKING:
     from burnish.state.result import Result

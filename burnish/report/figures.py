@@ -13,11 +13,6 @@ def points(gain: float) -> str:
     return f"{change:+.1f}".replace("-", "\N{MINUS SIGN}") if change else "0.0"
 
 
-def count(number: float, noun: str = "") -> str:
-    plural = "s" if noun and round(number) != 1 else ""
-    return f"{number:,.0f} {noun}{plural}".strip()
-
-
 def dollars(cost: float | None) -> str:
     """A cost with at least two significant digits, so that a small one never reads as zero."""
     if cost is None:

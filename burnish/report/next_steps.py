@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from burnish.report.advice import ships
-from burnish.report.figures import count
 from burnish.report.wording import Fact, command, spending
+from burnish.state.counts import count
 
 if TYPE_CHECKING:
     from burnish.state.pinned import PinnedCase

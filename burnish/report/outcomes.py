@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
-from burnish.report.figures import count, percent
+from burnish.report.figures import percent
+from burnish.state.counts import count
 
 if TYPE_CHECKING:
     from burnish.state.result import Pair, Result

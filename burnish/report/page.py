@@ -13,6 +13,7 @@ from burnish.report.doubtful_labels import doubtful_labels
 from burnish.report.traces import trace
 from burnish.runs.export import export_prompts
 from burnish.runs.history import History
+from burnish.state.counts import count
 from burnish.state.result import Result
 from burnish.state.template import spoken
 
@@ -28,7 +29,7 @@ _FILTERS = (
     diffs.source_diffs,
     diffs.source_text,
     diffs.word_changes,
-    figures.count,
+    count,
     figures.dollars,
     figures.p_value,
     figures.percent,
@@ -68,7 +69,7 @@ def render_report(history: History) -> str:
         setup=state.setup,
         result=(state.result or _result_so_far(history)).but(run=history.run),
         findings=search.findings(history),
-        standings=search.standings(history),
+        summaries=search.summaries(history),
         curve=search.curve(history),
         stages=search.stage_totals(history),
         doubtful_labels=doubtful_labels(history),

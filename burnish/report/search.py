@@ -27,7 +27,7 @@ class Finding(NamedTuple):
     """Whether the best candidate descends from the edit."""
 
 
-class Standing(NamedTuple):
+class CandidateSummary(NamedTuple):
     candidate: Candidate
     gain: float | None
     """Its gain over the best candidate of the time, if they met enough of the same rows."""
@@ -90,7 +90,8 @@ def _effect(change: Change, candidate: Candidate, history: History) -> Effect:
     )
 
 
-def standings(history: History) -> list[Standing]:
+def summaries(history: History) -> list[CandidateSummary]:
+    """Each candidate with its gain, and why it won or lost."""
     state, results = history.state, history.results
     objective = Objective(state.setup.metric, history.pool)
     lineage = {each.id for each in state.lineage(state.best)}
@@ -111,7 +112,9 @@ def standings(history: History) -> list[Standing]:
             is_shorter = _length(candidate) < _length(state.candidates[rival])
             reason = "It won by being shorter." if is_shorter else ""
         listed.append(
-            Standing(candidate, gain, rows if is_comparable else candidate.rows, reason, has_lost)
+            CandidateSummary(
+                candidate, gain, rows if is_comparable else candidate.rows, reason, has_lost
+            )
         )
     return listed
 

@@ -7,7 +7,8 @@ import shlex
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from burnish.report.figures import count, dollars
+from burnish.report.figures import dollars
+from burnish.state.counts import count
 
 if TYPE_CHECKING:
     from burnish.state.plan import Plan

@@ -28,6 +28,7 @@ from burnish.runtime.context import Context
 from burnish.runtime.factory import RuntimeFactory
 from burnish.runtime.record import InStore, Record
 from burnish.runtime.test_reuse import note_finalist
+from burnish.state.counts import count
 from burnish.state.errors import InputError
 from burnish.state.progress import Progress
 from burnish.state.result import Result
@@ -133,7 +134,8 @@ class Run:
         cap, paid = state.setup.with_cap(cap).cap, self.usage(state)
         if not state.result and not cap.allow(paid):
             raise InputError(
-                f"This run has already spent {paid.calls:,} calls and {paid.tokens:,} tokens, "
+                f"This run has already spent {count(paid.calls, 'call')} and "
+                f"{count(paid.tokens, 'token')}, "
                 f"which count toward its cap. A cap of {cap} is below that."
             )
         self.folder.manifest = self.folder.manifest.but(cap=cap)

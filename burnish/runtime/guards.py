@@ -8,6 +8,7 @@ from functools import cached_property
 from burnish.data.identifiers import find_identifiers, mask_identifiers
 from burnish.runtime.costs import prompt_tokens
 from burnish.state.candidate import Prompts
+from burnish.state.counts import count
 from burnish.state.example import Example, input_key
 from burnish.state.recipe import Recipe
 
@@ -37,7 +38,7 @@ class Guards:
                 return f"It has a variable, {{{min(new - old)}}}, that the starting prompt lacks."
             most = self.recipe.few_shot_count
             if most is not None and prompt.example_count > most:
-                return f"It shows more than {most} examples (few_shot_count)."
+                return f"It shows more than {count(most, 'example')} (few_shot_count)."
         if lost := self.lost_passages(prompts):
             return f"It does not keep the passage {lost[0]!r}."
         wording = _wording(prompts)

@@ -9,6 +9,7 @@ from burnish.runtime.node_runtime import NodeRuntime
 from burnish.runtime.proposals import Draft
 from burnish.runtime.traces import step_under
 from burnish.selection.sampling import grouped, in_turns
+from burnish.state.counts import count
 from burnish.state.example import Example, RowId
 from burnish.state.rollout import MARKER, Step
 from burnish.state.search import Search
@@ -30,7 +31,8 @@ def step_example_sets(state: Search, runtime: NodeRuntime) -> Iterator[Draft]:
         if shown:
             has_calls = any(step and step.reply.tool_calls for step in map(steps.get, shown))
             prompt = best.prompts[name].with_examples(shown.values(), tool_calls=has_calls)
-            yield Draft(best, {name: prompt}, f"{len(shown)} examples for '{name}'", list(shown))
+            origin = f"{count(len(shown), 'example')} for '{name}'"
+            yield Draft(best, {name: prompt}, origin, list(shown))
 
 
 def _chosen(steps: dict[RowId, Step], state: Search, runtime: NodeRuntime) -> dict[RowId, Example]:

@@ -4,6 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import JsonValue
 
+from burnish.state.counts import count
 from burnish.state.example import Example, Grade
 from burnish.state.pinned import PinnedCase
 from burnish.state.prompt import Prompt
@@ -116,7 +117,7 @@ class Comparison(Scored):
             "unclear": "B could be better or worse",
         }[self.verdict]
         a, b = self.scores
-        scores = f"it scored {b:.1%} against A's {a:.1%} on {len(self.rows):,} rows"
+        scores = f"it scored {b:.1%} against A's {a:.1%} on {count(len(self.rows), 'row')}"
         return f"{finding}: {scores}. {self.reason}".strip()
 
     def as_json(self) -> dict[str, Any]:

@@ -7,10 +7,10 @@ _ONLY_ENGLISH = """
     does should must from into each every only one they their there not given following below
     about please answer reply respond classify categorize choose pick decide determine identify
     write give say tell solve find extract summarize translate rewrite convert fix think return
-    yes word words sentence english helpful short
+    word words sentence english helpful short
 """
 _ALSO_IN_OTHER_LANGUAGES = """
-    a an as at be by do for go i if in is it no of on or to
+    a an as at be by do for go i if in is it no of on or to yes
     name route label rate question text ticket input output sentiment
 """
 _CERTAIN = frozenset(_ONLY_ENGLISH.split())

@@ -5,6 +5,7 @@ from math import ceil, inf
 
 from pydantic import NonNegativeFloat
 
+from burnish.state.counts import count
 from burnish.state.value import Value
 
 
@@ -115,5 +116,6 @@ class Limits(Value):
 
     def __str__(self) -> str:
         dollars = "${:,.2f}" if self.cost == round(self.cost or 0, 2) else "${:g}"
-        forms = [(self.calls, "{:,} calls"), (self.tokens, "{:,} tokens"), (self.cost, dollars)]
-        return ", ".join(form.format(limit) for limit, form in forms if limit is not None)
+        nouns = [(self.calls, "call"), (self.tokens, "token")]
+        parts = [count(limit, noun) for limit, noun in nouns if limit is not None]
+        return ", ".join(parts if self.cost is None else [*parts, dollars.format(self.cost)])
