@@ -10,7 +10,6 @@ from burnish.programs.edits import (
     add_rule,
     apply_edit,
     instruction_of,
-    passages,
     prepend,
     replace_source,
     rewrite,
@@ -126,9 +125,3 @@ def test_the_inputs_can_be_laid_out_anew(source):
 def test_inputs_inside_the_users_own_text_stay_there():
     with pytest.raises(EditError, match="own text"):
         with_query(prompt("Say whether {x} is a colour."), ["x"], inline=True)
-
-
-def test_every_passage_can_be_deleted():
-    start = prompt("One.\nTwo.\n\n{% if vip %}Go.{% endif %}\n\nThree.\n\nText:\n{{ x }}")
-    assert passages(start) == ["One.\nTwo.", "Three."]
-    assert not any(apply_edit(start, each, "").says(each) for each in passages(start))

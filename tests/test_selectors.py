@@ -165,7 +165,7 @@ def test_where_nothing_helps_gains_are_not_claimed_and_dearer_prompts_not_return
     conclusions = [search_and_test([0.6] * 4, 100, 100, seed) for seed in range(300)]
 
     assert sum(each.verdict == "improved" for each in conclusions) <= 15
-    assert sum(each.returns_finalist for each in conclusions) <= 30
+    assert sum(each.verdict != "unchanged" for each in conclusions) <= 30
 
 
 def test_a_gain_of_six_points_is_usually_found_and_proven_on_a_thousand_rows():

@@ -215,7 +215,7 @@ def test_an_equal_prompt_is_seldom_improved_and_if_dearer_seldom_returned(rng, c
     conclusions = [final_test(draw(rng), metric, cost_ratio=3)[0] for _ in range(300)]
 
     assert rate(each.verdict == "improved" for each in conclusions) <= 0.05
-    assert rate(each.returns_finalist for each in conclusions) < 0.10
+    assert rate(each.verdict != "unchanged" for each in conclusions) < 0.10
 
 
 @pytest.mark.parametrize("case", EQUAL_PROMPTS)
@@ -293,7 +293,7 @@ def test_a_prompt_that_always_gives_one_answer_is_not_returned(frauds, cost_rati
     conclusion, _ = final_test(data, "choice", classes=True, cost_ratio=cost_ratio)
 
     assert final_test(data, "choice")[0].verdict == "improved"
-    assert not conclusion.returns_finalist
+    assert conclusion.verdict == "unchanged"
     assert '"fraud"' in conclusion.reason
 
 

@@ -37,7 +37,7 @@ def fact_grid(facts: Iterable[tuple[Cell, Cell]], margin: int = LABEL_WIDTH) -> 
 
 
 class Screen:
-    """Styled and wrapped at a terminal; plain, unbroken lines anywhere else."""
+    """An output stream: styled and wrapped at a terminal, and plain lines anywhere else."""
 
     def __init__(self, stream: TextIO) -> None:
         self.is_terminal = stream.isatty()
@@ -103,7 +103,7 @@ class Screen:
         return input().strip()
 
     def export(self, text: str) -> None:
-        """Byte for byte, unless a terminal would act on it."""
+        """Write text byte for byte, unless a terminal would act on it."""
         if self.is_terminal:
             self.verbatim(text)
         else:

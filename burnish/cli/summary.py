@@ -23,7 +23,7 @@ _QUESTION_WIDTH = 20
 
 
 def show_summary(screen: Screen, result: Result) -> None:
-    """The advice comes after the diff, so that a long diff cannot scroll it away."""
+    """Show a finished run. The advice comes last, so that a long diff cannot scroll it away."""
     from burnish.runs.folder import REPORT
 
     colour = _COLOURS[result.recommendation or "keep"]

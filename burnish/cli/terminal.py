@@ -31,7 +31,7 @@ class Status(IntEnum):
 
 
 class Terminal:
-    """Also the watcher of a run, which is how it learns the folder to resume."""
+    """A command's two streams. It also watches a run, to learn the folder to resume."""
 
     def __init__(self) -> None:
         self.out, self.err = Screen(sys.stdout), Screen(sys.stderr)

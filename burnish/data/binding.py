@@ -144,7 +144,7 @@ def _with_inputs(task: Task, prompt: Prompt, inputs: list[str], history: list[st
 
 
 def _last_slot_as_user(prompt: Prompt) -> tuple[Message, ...]:
-    """Several providers refuse a request that has no user's turn."""
+    """Make the last message with a slot the user's, since several providers require one."""
     source = prompt.source
     at = max(at for at, each in enumerate(source) if prompt.syntax(each).tags(each.content))
     return (*source[:at], source[at].but(role="user"), *source[at + 1 :])

@@ -79,7 +79,7 @@ def as_text(cell: object) -> str:
 
 
 def as_input(cell: object, *, options: bool) -> str:
-    """`options` says that a plain list holds things to choose from, not passages to read."""
+    """A cell as an input. With `options`, a plain list holds choices and not passages."""
     if options and isinstance(listed := parsed(cell), list):
         cell = listed
     if not isinstance(cell, dict | list):

@@ -14,7 +14,7 @@ from burnish.state.prompt import Prompt
 
 
 class Row(NamedTuple):
-    """Lighter than an Example, because a file can hold a million."""
+    """One row's inputs and answers. Lighter than an Example, as a file can hold a million."""
 
     inputs: tuple[JsonValue, ...]
     answers: tuple[str, ...]

@@ -76,7 +76,7 @@ def _ends_in_total(columns: Sequence[list[str]]) -> bool:
 
 
 def _ends_in_sum(column: list[str]) -> bool:
-    """A number that other rows have too is more likely a label, unless the column adds up to it."""
+    """Whether the column ends in a total. A number that other rows have too must add up."""
     *above, last = map(str.strip, column)
     if not _NUMBER.fullmatch(last.strip("()")):
         return False
@@ -129,7 +129,7 @@ def _has_known_name(first: Sequence[str], body: Sequence[list[str]]) -> bool:
 
 
 def _is_header(first: Sequence[str], body: Sequence[list[str]]) -> bool:
-    """A header differs in kind from the cells below it; a first row of data is one of them."""
+    """Whether the first row differs in kind from the cells below it."""
     counted = [str(at) for at in range(len(first))]
     if _has_known_name(first, body) or first in (counted, ["", *counted[:-1]]):
         return True

@@ -44,7 +44,7 @@ def masked(example: Example) -> Example:
 
 
 def _masked_answer(answer: str) -> str:
-    """Records and tool calls stay JSON, even where an identifier was written as a number."""
+    """Mask an answer. Records and tool calls stay JSON, even if an identifier was a number."""
     record = parsed(answer)
     if isinstance(record, str) or not has_identifier(answer):
         return mask_identifiers(answer)

@@ -32,7 +32,7 @@ class LaterSplit:
     earlier: EarlierRun
 
     def split(self, draw: Splitter, *, test_size: int, pool_size: int, never_test: RowTest) -> Rows:
-        """No row that was searched on is tested. On both sides, new rows come first."""
+        """Divide the rows, new ones first. No row that was searched on is tested."""
 
         def is_barred(row: Example) -> bool:
             return never_test(row) or self.was_searched(row)

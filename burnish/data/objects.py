@@ -28,7 +28,7 @@ def plain_rows(rows: Any, key: str) -> list[dict[str, Any]]:
 
 
 def _with_class_names(dataset: Any) -> Iterable[dict[str, Any]]:
-    """Hugging Face stores a class as its index, and no class as -1."""
+    """Put names in place of Hugging Face's class indexes, where -1 means no class."""
     names = {
         column: dict(enumerate(feature.names))
         for column, feature in (dataset.features or {}).items()

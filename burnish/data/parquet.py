@@ -36,7 +36,7 @@ def read_parquet(path: Path) -> Table:
 
 
 def _class_names(metadata: dict[bytes, bytes]) -> dict[str, dict[int, str]]:
-    """Hugging Face stores a class as its index, and the names in the file's metadata."""
+    """Read the names of Hugging Face's class indexes from the file's metadata."""
     features = json.loads(metadata.get(b"huggingface", "{}")).get("info", {}).get("features", {})
     return {
         column: dict(enumerate(feature["names"]))

@@ -22,7 +22,7 @@ _TRAILING_ZERO = re.compile(r"\.\d+0\s*[,}\]]")
 
 
 def read_json(path: Path, encoding: str) -> Table:
-    """Either form is accepted under either extension, because both are published that way."""
+    """Read JSON or JSON Lines, whichever extension the file has."""
     with open_text(path, encoding) as file:
         lines = ((at, line) for at, line in enumerate(file, 1) if not line.isspace())
         head = list(islice(lines, 2))

@@ -106,7 +106,7 @@ def _refuse_oversized(table: Table, texts: list[str]) -> None:
 
 
 def _refuse_numbered_answers(table: Table, texts: list[str], answers: Sequence[Answers]) -> None:
-    """Answers that count the options would never match their letters, and may start at 0 or 1."""
+    """Refuse answers that count the options, since they may start at 0 or at 1."""
     sample = [
         (text, each[0]) for text, each in zip(texts[:SAMPLE_ROWS], answers, strict=False) if each
     ]

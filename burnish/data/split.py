@@ -59,7 +59,7 @@ def split(
 
 
 def _one_of_each(grouped: Grouped, seed: int) -> list[Row]:
-    """Drawn at random, because the first of each group may always be of the same class."""
+    """Draw a random row from each group, since the first may always be of one class."""
     rows, random = list(grouped.rows), Random(seed)
     for at in grouped.others:
         rows[at] = random.choice(grouped.members(at))

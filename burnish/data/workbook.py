@@ -89,12 +89,12 @@ def _has_formats(path: Path) -> bool:
 
 
 def _has_merges(path: Path) -> bool:
-    """Calamine reports merged cells for every format but this one."""
+    """Whether Calamine reports merged cells for this format."""
     return path.suffix.lower() != ".ods"
 
 
 def _fill_merged(rows: list[list[Any]], sheet: CalamineSheet) -> None:
-    """A cell that is merged down several rows is stored once, and meant for each of them."""
+    """Copy a cell that is merged down several rows into each of them."""
     top, left = sheet.start or (0, 0)
     for (first, column), (last, _) in sheet.merged_cell_ranges:
         if first >= top and 0 <= column - left < sheet.width:

@@ -102,7 +102,7 @@ class _Node(RunnableLambda[Search, Update]):
 
 
 def as_plain_data(update: Update) -> Update:
-    """Checkpoints hold plain data, which no renamed class can break."""
+    """Convert an update to plain data, which no renamed class can break."""
     return {key: to_jsonable_python(value) for key, value in update.items()}
 
 

@@ -56,7 +56,7 @@ class OperatorPolicy(Value):
 
     @property
     def ceiling(self) -> Limits:
-        """Not in dollars, because a caller can name the price."""
+        """The most that a run may spend. Not in dollars, since a caller can name the price."""
         return Limits(calls=self.max_calls, tokens=self.max_tokens)
 
     def prepare(self, task: Task, context: Context) -> Start:

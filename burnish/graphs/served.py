@@ -60,7 +60,7 @@ def build_served_graph(policy: OperatorPolicy, **persistence: Any) -> BurnishGra
 
 
 def _input_form(policy: OperatorPolicy) -> type[Task]:
-    """The forms only guide a caller. The policy decides."""
+    """The input's schema. It only guides a caller, and the policy decides."""
     ceiling = "A hard cap on {}, of at most {:,}. Default: sized from the data."
     fields: dict[str, Any] = {
         "data": _field(str, "A file of examples, as a path within the server's data folder."),

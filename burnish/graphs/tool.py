@@ -62,7 +62,7 @@ def _form(fixed: Mapping[str, Any], operators: Task) -> type[Value]:
 
 
 def _caps(asked: Limits, operators: Limits) -> dict[str, Any]:
-    """An agent can lower the operator's cap or, if there is none, the default one."""
+    """The cap keys for an agent's run. It can only lower the operator's cap, or the default."""
     if not asked:
         return {}
     ceiling = operators or DEFAULT_CAP
@@ -73,6 +73,6 @@ def _caps(asked: Limits, operators: Limits) -> dict[str, Any]:
 
 
 def _without_test_rows(output: dict[str, Any]) -> dict[str, Any]:
-    """An agent that had read them could fit its next prompt to them."""
+    """Remove the test rows from the result, so that an agent cannot fit a prompt to them."""
     result = output.get("result")
     return output | {"result": result.but(pairs=())} if result else output

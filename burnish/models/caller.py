@@ -110,7 +110,7 @@ class Caller:
         return max(TIMEOUT, limit / SLOWEST_TOKENS_A_SECOND)
 
     def _with_context_for(self, model: BaseChatModel, size: int, limit: int) -> BaseChatModel:
-        """Ollama drops the oldest turns of a request that passes `num_ctx`, and says nothing."""
+        """Set Ollama's `num_ctx` to fit the request, or it would silently drop the oldest turns."""
         if own := getattr(model, "num_ctx", None):
             if (tokens := size // BYTES_A_TOKEN) > own:
                 raise ContextOverflowError(f"About {tokens:,} tokens do not fit in num_ctx={own}.")
@@ -156,7 +156,7 @@ def _invoke_typed(
 
 
 def reply_behind(error: Exception) -> AIMessage | None:
-    """Under a response format, OpenAI's client raises for a cut-off or filtered reply."""
+    """Recover the cut-off or filtered reply that made OpenAI's client raise."""
     completion = getattr(error, "completion", None)
     if completion is None:
         return None

@@ -118,7 +118,7 @@ def structured_output_options(model: BaseChatModel) -> dict[str, Any]:
 
 
 def _with_own_sdk_client(model: Any, timeout: float) -> BaseChatModel:
-    """Most classes build their SDK client once, so changing a copy's fields does not reach it."""
+    """Apply the retries and timeout to the SDK client, which a copy's fields do not reach."""
     options = {"max_retries": 0, "timeout": timeout}
     if getattr(model, "root_client", None):
         model.root_client = model.root_client.with_options(**options)

@@ -65,7 +65,7 @@ class Request:
         return endpoint.usage(self.size / BYTES_A_TOKEN, written)
 
     def worst(self, endpoint: Endpoint) -> Usage:
-        """No tokenizer makes more than a token of a byte, so this bound needs no tokenizer."""
+        """The most that the request can cost, at a token for each byte."""
         read = self.size + MESSAGE_OVERHEAD * len(self.messages) + REQUEST_OVERHEAD
         return endpoint.usage(read, self.output_limit(endpoint))
 

@@ -140,7 +140,7 @@ def _first_limit(role: Role, provider: str, thinks: bool, room_needed: int) -> i
 
 
 def _thinking_budget(model: Model) -> int:
-    """Anthropic counts a thinking budget within the output limit, and rejects a lower limit."""
+    """The object's thinking budget, which Anthropic counts within the output limit."""
     extra = getattr(model, "additional_model_request_fields", None) or {}
     thinking = getattr(model, "thinking", None) or extra.get("thinking") or {}
     return int(thinking.get("budget_tokens", 0)) if isinstance(thinking, dict) else 0

@@ -84,7 +84,7 @@ def _is_affordable(move: Move, state: Search, runtime: NodeRuntime) -> bool:
 
 
 def _has_room_to_gain(move: Move, state: Search, runtime: NodeRuntime) -> bool:
-    """Examples are long, so they are not tried on a prompt with too few failures to repay them."""
+    """Whether the best prompt fails enough rows to repay the move. Examples need more."""
     best = state.best
     if NEEDS[move.proposer].examples and best.rows >= ENOUGH_TO_TELL:
         return 1 - (best.score or 0) > 3 * state.recipe.length_price

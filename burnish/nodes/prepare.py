@@ -1,6 +1,6 @@
 """Prepare: turn a task into the state that a search starts from. Calls no model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from uuid import uuid4
 
@@ -11,12 +11,12 @@ from burnish.data.split import count_distinct, shown_in, split
 from burnish.models.specs import is_chain
 from burnish.programs.edits import add_rule
 from burnish.recipes.catalog import recipe_for
+from burnish.recipes.selectors import asks_in_batches
 from burnish.recipes.stages import agenda
-from burnish.runtime.budget import DEFAULT_CAP
 from burnish.runtime.context import Context
-from burnish.runtime.costs import guess_costs
-from burnish.runtime.endpoints import choose_endpoints, own_cap
+from burnish.runtime.endpoints import choose_endpoints
 from burnish.runtime.grading import choose_grading, stated_metric
+from burnish.runtime.initial_setup import ROWS_SAMPLED, initial_setup
 from burnish.runtime.record import Record, key_of_rows
 from burnish.runtime.retrieval_plan import with_retrieval
 from burnish.runtime.sizing import INVENTED_ROWS, Sizes, Sizing
@@ -29,11 +29,11 @@ from burnish.state.formula import FEATURES
 from burnish.state.prompt import Prompt
 from burnish.state.recipe import Recipe
 from burnish.state.search import Search
-from burnish.state.setup import AnswerSource, Setup
+from burnish.state.setup import AnswerSource
 from burnish.state.task import Task
+from burnish.state.usage import Limits
 from burnish.state.value import suggest
 
-ROWS_SAMPLED = 500
 ROWS_AN_ANSWER = 5
 
 
@@ -79,50 +79,17 @@ def prepare(
         endpoints["model"] = endpoints["model"].but(edition=uuid4().hex[:8])
     _check_formula_baselines(task)
 
-    sample = dataset.rows[:: max(1, len(dataset.rows) // ROWS_SAMPLED)]
-    costs = guess_costs(
-        prompts,
-        [dataset.example(row) for row in sample],
-        endpoints,
-        has_labels=bool(grading.labels),
-        needs_labelling=grading.answers_from == "model",
-        calls=target.likely_calls,
-    )
-    costs = costs.but(pinned_cases=len(dataset.pinned))
-    cap = own_cap(task, endpoints)
+    target = replace(target, prompts=prompts, dataset=dataset)
+    setup = initial_setup(task, target, grading, endpoints, searched=True)
+    cap = setup.cap if setup.own_cap else Limits()
     distinct, own_test = count_distinct(dataset) if dataset.rows else (INVENTED_ROWS, 0)
-    sizes = Sizing(recipe, costs, endpoints, cap).sizes(distinct, own_test)
+    sizes = Sizing(recipe, setup.costs, endpoints, cap).sizes(distinct, own_test)
     shown = "\n\n".join(prompt.text for prompt in prompts.values())
     rows = _split(task, dataset, sizes, recipe, grading.metric, bool(grading.labels), later, shown)
     notes = list(dataset.notes)
     if own_test and own_test > len(rows.test):
         notes.append(f"The comparison uses {len(rows.test):,} of your {own_test:,} test rows.")
-    setup = Setup(
-        run_id=uuid4().hex,
-        description=task.description,
-        inputs=dataset.inputs,
-        answer=dataset.answer,
-        usable_rows=len(dataset.rows),
-        answers_from=grading.answers_from,
-        labels=grading.labels,
-        metric=grading.metric,
-        fields=grading.fields,
-        rubric=task.rubric,
-        goal=task.goal,
-        margin=task.margin,
-        keep=tuple(task.keep),
-        answer_format=task.answer_format,
-        formula=task.formula,
-        app=target.app,
-        endpoints=endpoints,
-        concurrency=task.concurrency,
-        recipe_name=task.recipe,
-        recipe=recipe,
-        seed=task.seed,
-        review=task.review,
-        cap=cap or DEFAULT_CAP,
-        own_cap=bool(cap),
-        costs=costs,
+    setup = setup.but(
         estimate=sizes.estimate,
         pool_size=len(rows.pool),
         dev_size=sizes.dev,
@@ -169,7 +136,7 @@ def _starting_prompts(task: Task, target: Target) -> dict[str, Prompt]:
 
 def _check_app(target: Target, recipe: Recipe, answers_from: AnswerSource) -> None:
     """Refuse what needs a prompt that can be sent to a model by itself."""
-    if recipe.scoring == "batch" or recipe.example_choice == "mistakes":
+    if asks_in_batches(recipe) or recipe.example_choice == "mistakes":
         raise InputError("A chain takes one input a call. Use the auto or the formula recipe.")
     if len(target.prompts) > 1 and recipe.bare_base:
         raise InputError("This recipe builds one prompt. Name one with --prompts.")
@@ -187,7 +154,7 @@ def _split(
     later: LaterSplit | None,
     shown: str,
 ) -> Rows:
-    """A row that is in the text `shown` is never a test row."""
+    """Divide the rows. One that is in the text `shown` is never a test row."""
     if not dataset.rows:
         return Rows(pool=(), test=())
     draw = partial(

@@ -93,7 +93,7 @@ def _edit(
     decision: Decision,
     *replaced: Candidate,
 ) -> Update:
-    """An edit that fails a guard leaves the proposal waiting, with the reason."""
+    """Admit the reviewer's edit. One that fails a guard leaves the proposal waiting."""
     try:
         draft = reviewers_draft(state, runtime, original, older, decision.text)
     except InputError as error:

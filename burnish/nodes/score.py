@@ -56,7 +56,7 @@ def _decide(
 
 
 def _score_baseline(state: Search, runtime: NodeRuntime) -> None:
-    """A few rows come first, to show whether the model answers, and what that really costs."""
+    """Score the starting prompt, on a few rows first, to check its replies and their cost."""
     contest = _contest_for(state.baseline, state, runtime)
     _play(replace(contest, most_rows=FIRST_ROWS), Limits(), state, runtime)
     if not runtime.results.entries:
@@ -90,7 +90,7 @@ def _entered(state: Search, runtime: NodeRuntime) -> tuple[Contest, Limits]:
 
 
 def _allowance(state: Search, runtime: NodeRuntime, challengers: Sequence[Candidate]) -> Limits:
-    """A reviewer's edit of the finalist comes after the search, and may spend up to the cap."""
+    """What a contest may spend. A reviewer's edit of the finalist may go up to the cap."""
     finalist = runtime.finalist_cost(state.best, *challengers)
     budget = runtime.budget
     return budget.up_to_cap(finalist) if state.stop_reason else budget.for_search(finalist)

@@ -59,7 +59,7 @@ class AppProgram:
 
 
 def build_app(app: Any, context: Mapping[str, Any], prompts: Prompts) -> Built:
-    """A graph reads the prompts from its context. A function is called with them."""
+    """Set an app's prompts: in a graph's context, or as a function's argument."""
     sources = {name: prompt.to_source() for name, prompt in prompts.items()}
     if isinstance(app, Runnable):
         return Built.of(app, {**context, **sources}, prompts)
@@ -67,7 +67,7 @@ def build_app(app: Any, context: Mapping[str, Any], prompts: Prompts) -> Built:
 
 
 def build_chain(chain: Any, prompts: Prompts) -> Built:
-    """A Runnable takes the prompt's messages. A function is called with its template."""
+    """Put the prompt before a Runnable, or call a function with its template."""
     template = prompts[ONLY_PROMPT].to_langchain(as_scored=True)
     built = template | chain if isinstance(chain, Runnable) else chain(template)
     return Built.of(built, {}, prompts)

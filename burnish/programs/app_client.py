@@ -143,7 +143,7 @@ class AppClient:
     def _failed(
         self, error: Exception, trace: Reply, meter: Meter, key: str, ledger: Ledger
     ) -> Reply | Fault:
-        """A failure that a prompt can cause costs it the row. Any other is retried, or stops."""
+        """Score a failure that a prompt can cause as a wrong row. Retry or raise any other."""
         fault = Fault.of(error)
         if fault.kind == "refusal" or _is_about_the_reply(error, meter):
             reply = trace.but(text=fault.message, outcome="refused")

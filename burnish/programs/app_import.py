@@ -31,7 +31,7 @@ def import_app(source: str) -> Any:
 
 @lru_cache
 def _from_manifest(path: Path, name: str) -> Any:
-    """As LangGraph Server does: with the project's local packages and its environment."""
+    """Import a graph as LangGraph Server does, with the project's packages and environment."""
     try:
         manifest = json.loads(path.read_bytes())
         graphs = dict(manifest["graphs"])

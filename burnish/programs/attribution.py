@@ -31,7 +31,7 @@ class Wording:
         return cls(name, tuple(filter(None, messages)), any(map(_HAS_LOGIC.search, sources)))
 
     def is_in(self, text: str) -> bool:
-        """Where the template has conditions, any piece of it counts."""
+        """Whether the text holds the prompt or, if it has conditions, any piece of it."""
         found = [piece in text for pieces in self.messages for piece in pieces]
         return any(found) and (self.has_logic or all(found))
 
@@ -44,7 +44,7 @@ class Wording:
 
 
 def wordings(prompts: Prompts) -> list[Wording]:
-    """The longest first, because a short prompt may be part of a long one."""
+    """Each prompt's wording, longest first, since a short prompt may be part of a long one."""
     found = [Wording.of(name, prompt) for name, prompt in prompts.items()]
     return sorted(found, key=lambda each: -len(str(each.messages)))
 

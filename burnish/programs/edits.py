@@ -23,14 +23,11 @@ __all__ = [
     "add_rule",
     "apply_edit",
     "instruction_of",
-    "passages",
     "prepend",
     "replace_source",
     "rewrite",
     "with_query",
 ]
-
-_PARAGRAPH = re.compile(r"\S.*(?:\n[ \t]*\S.*)*")
 
 
 def apply_edit(prompt: Prompt, find: str, replace: str) -> Prompt:
@@ -136,19 +133,6 @@ def with_query(prompt: Prompt, variables: Sequence[str], inline: bool) -> Prompt
     head = source[at].content[:start].rstrip()
     source[at] = source[at].but(content=head + query if head else query.lstrip())
     return _checked(prompt, source)
-
-
-def passages(prompt: Prompt) -> list[str]:
-    """The paragraphs that hold no template syntax, each usable as an edit's `find`."""
-    found = [
-        paragraph.rstrip()
-        for at, message in enumerate(prompt.source)
-        if not message.is_tool_use
-        for start, end in regions(prompt, at).prose()
-        for paragraph in _PARAGRAPH.findall(message.content[start:end])
-    ]
-    text = "\n\n".join(message.content for message in prompt.source)
-    return [paragraph for paragraph in found if text.count(paragraph) == 1]
 
 
 def _longest_passage(prompt: Prompt) -> Match | None:

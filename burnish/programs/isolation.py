@@ -101,5 +101,5 @@ class _Unstreamed:
 
 
 def _unstreamed(handler: BaseCallbackHandler) -> Any:
-    """A streamed graph makes its models stream, and many endpoints then report no usage."""
+    """Keep models from streaming, since many endpoints then report no usage."""
     return _Unstreamed(handler) if hasattr(handler, "tap_output_iter") else handler

@@ -12,7 +12,7 @@ from burnish.state.setup import Setup
 
 
 def load_program(setup: Setup, supplied: Any) -> Program:
-    """`supplied` is the object that the user gave as the app or the model, if they gave one."""
+    """Build a run's program. `supplied` is any object given as the app or the model."""
     if app := setup.app:
         found = import_app(app.source) if app.source else supplied
         return AppProgram(partial(build_app, found, app.context), setup)

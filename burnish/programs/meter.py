@@ -75,7 +75,7 @@ class Meter(BaseCallbackHandler):
             raise self._stop
 
     def close(self) -> None:
-        """A call that never ended, such as a stream left unread, may still be billed."""
+        """End the open calls. One that never ended, such as an unread stream, may be billed."""
         with self._counting:
             self._is_closed = True
         while self._open:
@@ -187,7 +187,7 @@ class Meter(BaseCallbackHandler):
 
 
 def _is_not_a_stop(record: logging.LogRecord) -> bool:
-    """LangChain logs a warning whenever a callback raises, which is how the meter stops a call."""
+    """Filter out the warning that LangChain logs when the meter raises to stop a call."""
     return not record.getMessage().startswith(f"Error in {Meter.__name__}.on_")
 
 
@@ -195,7 +195,7 @@ logging.getLogger(CallbackManager.__module__).addFilter(_is_not_a_stop)
 
 
 def _invalid_reply(error: Exception) -> AIMessage | None:
-    """OpenAI's client validates a record itself, and drops the reply that failed."""
+    """Recover the reply that OpenAI's client dropped for failing its validation."""
     if not isinstance(error, ValidationError):
         return None
     match error.response.json() if hasattr(error, "response") else None:
@@ -205,7 +205,7 @@ def _invalid_reply(error: Exception) -> AIMessage | None:
 
 
 def _is_on_event_loop() -> bool:
-    """A blocking call in an async node: to wait there would stop the calls that it waits for."""
+    """Whether this thread runs an event loop, where waiting would block the other calls."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:

@@ -38,7 +38,7 @@ class SinglePrompt:
 
 
 def _messages(prompts: Prompts, row: Example) -> list[Message]:
-    """A row that retrieved itself, or a near-duplicate, would be shown its own answer."""
+    """Render a row's messages. It never retrieves itself or a near-duplicate."""
     prompt = prompts[ONLY_PROMPT]
     skip = near_duplicates_of([row, masked(row)]) if prompt.retrieval else None
     return prompt.render(row.inputs, skip)

@@ -70,7 +70,7 @@ def is_stuck(calls: Sequence[ModelCall]) -> bool:
 
 
 def steps_of(calls: Sequence[ModelCall], wordings: Sequence[Wording]) -> tuple[Step, ...]:
-    """A step leaves out the conversation that its node's last step has already shown."""
+    """Turn calls into steps, each without the turns that its node's last step showed."""
     steps = []
     shown: dict[str, list[Message]] = {}
     for call in calls:

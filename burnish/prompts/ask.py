@@ -17,7 +17,7 @@ LONGEST_EXAMPLE = 8000
 
 
 def _make_strict(schema: dict[str, Any]) -> None:
-    """Providers' strict modes want every key required, no defaults and no other keys."""
+    """Require every key, and allow no default or other key, as providers' strict modes do."""
     schema |= {"additionalProperties": False, "required": list(schema["properties"])}
     for field in schema["properties"].values():
         field.pop("default", None)
@@ -42,7 +42,7 @@ class Ask(Generic[Reply]):
     reply: type[Reply]
 
     def worded(self, *, again: bool) -> str:
-        """Servers that enforce a schema do not all show it to the model, so the text does."""
+        """The question with its reply's form, since some servers hide the schema from the model."""
         schema = self.reply.model_json_schema()
         form = json.dumps(_outline(schema, schema.get("$defs", {})))
         insistence = " Keep it short, and write nothing but the JSON." if again else ""

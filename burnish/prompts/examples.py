@@ -108,7 +108,7 @@ def reason(instruction: str, examples: Sequence[Example], *, is_english: bool) -
 
 
 def follow_reasoning(instruction: str, examples: Sequence[Example]) -> Ask[Conclusions]:
-    """The right answers are withheld, so that the checker cannot simply agree with them."""
+    """Ask where each reasoning leads. The right answers are withheld from the checker."""
     text = sections(
         ("Instruction", instruction),
         ("Arguments", numbered(f"{each.text}\nReasoning: {each.reasoning}" for each in examples)),

@@ -16,7 +16,7 @@ class Placeholders(Typed):
     format: str
 
     def usable(self) -> dict[str, str]:
-        """A weak model may give one word for a command, or a question for a phrase."""
+        """The texts that read as they should. A weak model may give one word for a command."""
         return {
             name: text
             for name, text in self
@@ -100,5 +100,5 @@ def _sentence(text: str) -> str:
 
 
 def _uncapitalized(text: str) -> str:
-    """An acronym keeps its capitals."""
+    """Put the first letter in lower case, unless it starts an acronym."""
     return text if text[1:2].isupper() else text[:1].lower() + text[1:]

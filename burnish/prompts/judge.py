@@ -16,7 +16,7 @@ class Judgement(Typed):
     @field_validator("grade", mode="before")
     @classmethod
     def _refuse_boolean(cls, grade: object) -> object:
-        """Pydantic would read `true` as 1, which is nearly the lowest grade."""
+        """Refuse `true`, which Pydantic would read as 1, nearly the lowest grade."""
         if isinstance(grade, bool):
             raise ValueError("A grade is a number.")
         return grade

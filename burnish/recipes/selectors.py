@@ -1,4 +1,4 @@
-"""The selector that a recipe's `scoring` setting names."""
+"""The selector that a recipe's `scoring` setting names, and what follows from that choice."""
 
 from burnish.selection.batches import BatchScoring
 from burnish.selection.cheapest import Cheapest
@@ -19,3 +19,13 @@ def selector_for(recipe: Recipe) -> Selector:
         case "batch":
             batches = min(recipe.max_batches, recipe.min_correct_batches)
             return BatchScoring(recipe.batch_size, batches)
+
+
+def asks_in_batches(recipe: Recipe) -> bool:
+    """Whether several rows share one scoring call."""
+    return recipe.scoring == "batch"
+
+
+def may_add_examples(recipe: Recipe) -> bool:
+    """Whether a candidate with examples can win."""
+    return recipe.few_shot_count != 0 and recipe.scoring != "cheapest"

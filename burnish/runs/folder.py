@@ -126,7 +126,7 @@ class RunFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The system frees the lock when its process dies, however it dies."""
+        """Hold the folder's lock. The system frees it however the process dies."""
         lock = FileLock(self.path / "lock", timeout=0, mode=0o600)
         with self.storage():
             try:

@@ -80,7 +80,7 @@ def _create(child: RunFolder, manifest: Manifest, parent: Run, state: Search) ->
 
 
 def _require_room(parent: Run, state: Search, cap: Limits) -> None:
-    """A search counts its earlier steps toward its cap, so a low cap needs an early step."""
+    """Refuse a step whose spending leaves no room under the cap, and name one that does."""
     if cap.allow(state.spent):
         return
     spending = [Usage.model_validate(values["spent"]) for values in parent.past()]

@@ -48,7 +48,7 @@ class History:
         return candidate.diff(self.state.candidates[candidate.parent])
 
     def as_json(self) -> dict[str, Any]:
-        """Holds no test row, because a reviewer may read it."""
+        """The object that `--json` prints. It holds no test row, since a reviewer may read it."""
         candidates = [
             each.model_dump(mode="json", exclude={"prompts", "learned_from"})
             | {

@@ -38,7 +38,7 @@ _ROUNDS = ("refine_rounds", "sequential_rounds")
 
 
 def restarted(old: Search, setup: Setup, settings: Collection[str], *, regraded: bool) -> Search:
-    """Any change to the search itself begins its stages again. `settings` are those given."""
+    """The state for a fork with these `settings`. A changed search starts its stages again."""
     graded_alike = not regraded and _grading(setup) == _grading(old.setup)
     if graded_alike and setup.recipe == old.recipe:
         # A search that its budget ended may have a higher cap now.

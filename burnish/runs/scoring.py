@@ -49,7 +49,7 @@ def score_subjects(subjects: Sequence[Subject], sample: Sample, *, gated: bool) 
 
 
 def _affordable_rows(subjects: Sequence[Subject], places: Sequence[int], *, gated: bool) -> int:
-    """Only a cap of the user's own may cut the sample short, and never for a gate."""
+    """How many rows to score. Only the user's own cap may cut them short, and never a gate's."""
     first = subjects[0]
     cap, cases = first.setup.cap, len(first.dataset.pinned)
     row = total(subject.setup.costs.row for subject in subjects)

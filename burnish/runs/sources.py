@@ -86,7 +86,7 @@ def default_keys(
 
 
 def _is_path(given: Any) -> bool:
-    """A mistyped path must not be taken for a prompt, so a prompt needs a space or a variable."""
+    """Whether a text is meant as a path. A prompt needs a space or a variable."""
     if not isinstance(given, str):
         return isinstance(given, os.PathLike)
     if os.path.exists(given):  # noqa: PTH110 (Path raises on a long name)

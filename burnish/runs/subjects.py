@@ -11,14 +11,12 @@ from burnish.data.dataset import Dataset
 from burnish.data.task_file import make_task
 from burnish.models.gateway import Gateway
 from burnish.models.ledger import Ledger
-from burnish.recipes.catalog import recipe_for
 from burnish.runs.sources import Source, default_keys
-from burnish.runtime.budget import DEFAULT_CAP
 from burnish.runtime.context import Context
-from burnish.runtime.costs import guess_costs
-from burnish.runtime.endpoints import choose_endpoints, own_cap
+from burnish.runtime.endpoints import choose_endpoints
 from burnish.runtime.evaluator import Evaluator
 from burnish.runtime.grading import choose_grading, metric_for, stated_metric
+from burnish.runtime.initial_setup import initial_setup
 from burnish.runtime.sessions import Session, program_for
 from burnish.runtime.target import Target, load_target
 from burnish.runtime.typed_calls import TypedCalls
@@ -29,9 +27,6 @@ from burnish.state.example import Example
 from burnish.state.results import Results
 from burnish.state.setup import Setup
 from burnish.state.task import Task
-from burnish.state.usage import Usage
-
-ROWS_SAMPLED = 500
 
 
 @dataclass(frozen=True)
@@ -105,47 +100,9 @@ def _app_prompts(source: Source, keys: Mapping[str, Any]) -> dict[str, Any]:
 
 def _setup(task: Task, context: Context, target: Target) -> Setup:
     """The setup of a run that searches nothing and holds nothing out."""
-    prompts, dataset = target.prompts, target.dataset
     judged = task.metric == "judge"
     endpoints = choose_endpoints(task, context, judged=judged, searched=False)
-    grading = choose_grading(task, context, dataset)
+    grading = choose_grading(task, context, target.dataset)
     if grading.answers_from in ("model", "synthesis"):
         raise InputError("To score a prompt, give --data with answers, or a rubric.")
-    sample = dataset.rows[:: max(1, len(dataset.rows) // ROWS_SAMPLED)]
-    costs = guess_costs(
-        prompts,
-        [dataset.example(row) for row in sample],
-        endpoints,
-        has_labels=bool(grading.labels),
-        needs_labelling=False,
-        calls=target.likely_calls,
-    )
-    del endpoints["optimizer"]
-    cap = own_cap(task, endpoints)
-    return Setup(
-        run_id="evaluation",
-        description=task.description,
-        inputs=dataset.inputs,
-        answer=dataset.answer,
-        usable_rows=len(dataset.rows),
-        answers_from=grading.answers_from,
-        labels=grading.labels,
-        metric=grading.metric,
-        fields=grading.fields,
-        rubric=task.rubric,
-        app=target.app,
-        endpoints=endpoints,
-        concurrency=task.concurrency,
-        recipe_name=task.recipe,
-        recipe=recipe_for(task, grading.metric),
-        seed=task.seed,
-        review="never",
-        cap=cap or DEFAULT_CAP,
-        own_cap=bool(cap),
-        costs=costs,
-        estimate=Usage(),
-        pool_size=0,
-        dev_size=0,
-        test="",
-        test_size=0,
-    )
+    return initial_setup(task, target, grading, endpoints, searched=False)

@@ -30,7 +30,7 @@ def effort_for(cap: Limits, own_cap: bool, recipe: Recipe, row: Usage) -> Limits
 
 @dataclass(frozen=True)
 class Budget:
-    """A finalist is given as its cost for one row, or as None if it is the starting prompt."""
+    """What is left to spend. A finalist is its cost for one row, or None for the baseline."""
 
     setup: Setup
     baseline_row: Usage
@@ -50,7 +50,7 @@ class Budget:
         return planned.lowered_to(self.up_to_cap(finalist))
 
     def up_to_cap(self, finalist: Usage | None) -> Limits:
-        """The same, but past the effort."""
+        """What the cap leaves, whatever the effort, if this finalist is to be tested."""
         return self._under_cap(finalist).less(self._set_aside(finalist))
 
     def test_reserve(self, finalist: Usage | None) -> Usage:
@@ -66,7 +66,7 @@ class Budget:
         return max(0, int(min(self.setup.test_size, affordable)))
 
     def _set_aside(self, finalist: Usage | None) -> Usage:
-        """A finalist must pass the pinned cases, and then the final test."""
+        """The cost of a finalist's pinned cases and final test."""
         pinned = (finalist or Usage()) * self.setup.costs.pinned_cases
         return pinned + self.test_reserve(finalist)
 
@@ -79,7 +79,7 @@ class Budget:
         return self.baseline_row + self.setup.costs.labelling + (finalist or Usage()) * prompts
 
     def _under_cap(self, finalist: Usage | None) -> Limits:
-        """The last call is reserved at its worst: a token for each byte, and a full reply."""
+        """What the cap leaves, with one last call reserved at its worst."""
         model, row = self.setup.endpoints["model"], finalist or self.baseline_row
         worst = model.usage(4 * row.input_tokens, model.output_limit).but(calls=0)
         return self.setup.cap.less(self.spent + self.wasted + worst)

@@ -128,6 +128,6 @@ def _extra_cost(candidate: Candidate, known: Candidate, known_row: Usage, state:
 
 
 def _reasoning_tokens(candidate: Candidate) -> float:
-    """A model reasons about as much as its examples do."""
+    """Estimate how long its model will reason, from its examples' reasoning."""
     examples = [each for prompt in candidate.prompts.values() for each in prompt.examples]
     return fmean([tokens_in(each.reasoning) for each in examples] or [0])

@@ -52,7 +52,7 @@ def choose_endpoints(
 
 
 def _app_as_model(task: Task, context: Context) -> Model:
-    """An app is described as a chain is: its models are unknown until it calls them."""
+    """A placeholder model for an app, whose own models are unknown until it calls them."""
     if context.model or task.model or task.model_options != ModelOptions():
         raise InputError(
             "An app brings its own models, so leave out --model and 'model_options'. "

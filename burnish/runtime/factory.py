@@ -62,7 +62,7 @@ class RuntimeFactory:
         persistence: Persistence,
         on_call: Callable[[Usage], None],
     ) -> NodeRuntime:
-        """`on_call` is given the real spending so far: now, and after each model call."""
+        """Build a step's runtime. `on_call` gets the real spending now, and after each call."""
         setup, session = state.setup, self.sessions.of(state.setup)
         supply(setup.embeddings, context.embeddings)
         store = self._store(setup, persistence)

@@ -83,7 +83,7 @@ def _room_for_cases(state: Search) -> float:
 def _half_of_each_kind(
     state: Search, runtime: NodeRuntime, candidate: Candidate, failures: Sequence[Example]
 ) -> list[Example]:
-    """The other half is held back to score the edits on."""
+    """Choose half of each kind of failure. The rest are held back to score the edits on."""
     results = runtime.results.of(candidate.id)
     already_seen = frozenset().union(*(each.learned_from for each in state.candidates))
     rows = state.rng("failures").sample(failures, len(failures))

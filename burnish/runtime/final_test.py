@@ -42,7 +42,7 @@ class TestResults:
 
 
 def run_final_test(state: Search, runtime: NodeRuntime, others: Sequence[Prompts]) -> TestResults:
-    """`others` meet the same rows, and make the test run to its end."""
+    """Test the baseline and the finalist. Any `others` join them, and prevent an early stop."""
     setup = state.setup
     runtime.release_test_reserve()
     wanted = _test_rows(state, runtime)
@@ -85,7 +85,7 @@ def _run_stage(
     state: Search,
     runtime: NodeRuntime,
 ) -> None:
-    """A row that any prompt has no result on is dropped for all of them."""
+    """Run some test rows. One that any prompt has no result on is dropped for all."""
     labelled = runtime.label(rows) if state.setup.answers_from == "model" else rows
     test.dropped += len(rows) - len(labelled)
     if runtime.reference:

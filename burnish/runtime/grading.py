@@ -75,7 +75,7 @@ def _answer_source(task: Task, metric: str, dataset: Dataset) -> AnswerSource:
 
 
 def _try_metric(grading: Grading, dataset: Dataset) -> None:
-    """An unknown metric, or an answer that it cannot read, should stop a run before it pays."""
+    """Raise, before any call, for an unknown metric or an answer that it cannot read."""
     if grading.metric in ("auto", "judge", OWN_METRIC):
         return
     grade = load_metric(grading.metric, grading.labels, grading.fields)
@@ -87,7 +87,7 @@ def _try_metric(grading: Grading, dataset: Dataset) -> None:
 
 
 def _require_named_tools(dataset: Dataset) -> None:
-    """A model without tools can write calls as JSON, but only if it is told what they are."""
+    """Refuse tool calls as answers if the model has no tools and the prompt names none."""
     rows = [dataset.example(row) for row in dataset.rows[:ROWS_CHECKED]]
     prompt = dataset.prompt.text
     wanted = [(call["name"], row) for row in rows for call in gold_calls(row.answer)]

@@ -64,7 +64,7 @@ def admit(state: Search, guards: Guards, drafts: Iterable[Draft]) -> list[Candid
 
 
 def _deserves_another_try(candidate: Candidate, state: Search) -> bool:
-    """A former best has lost on scores already, unless it was replaced without being scored."""
+    """Whether a repeated proposal is scored again. A former best is, if it never was."""
     if candidate.status == "adopted":
         return candidate.id not in (0, state.best_id) and not candidate.rows
     return candidate.status == "passed over"

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from burnish.models.specs import is_chain
+from burnish.recipes.selectors import asks_in_batches
 from burnish.runtime.context import Context
 from burnish.state.candidate import Prompts
 from burnish.state.embeddings import name_in, new_key
@@ -23,7 +24,7 @@ def with_retrieval(
 ) -> Setup:
     """The setup with its embeddings and any note. Giving embeddings turns retrieval on."""
     inherited = next(iter(prompts.values())).retrieval
-    if inherited and setup.recipe.scoring == "batch":
+    if inherited and asks_in_batches(setup.recipe):
         raise InputError("A prompt that retrieves its examples takes one input a call. Use auto.")
     key = inherited.embeddings if inherited else ""
     if context.embeddings:

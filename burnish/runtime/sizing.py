@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from math import ceil, floor, log10
 
-from burnish.recipes.selectors import selector_for
+from burnish.recipes.selectors import may_add_examples, selector_for
 from burnish.recipes.stages import NEEDS, agenda
 from burnish.runtime.budget import DEFAULT_CAP, effort_for, share_for_test
 from burnish.selection.selector import FEWEST_ROWS
@@ -95,7 +95,7 @@ class Sizing:
         return self.costs.row + self._with_examples(FEW_EXAMPLES) + self.costs.labelling
 
     def _with_examples(self, count: float) -> Usage:
-        shown = 0 if self.recipe.few_shot_count == 0 or self.recipe.scoring == "cheapest" else count
+        shown = count if may_add_examples(self.recipe) else 0
         added = min(shown * self.costs.example_tokens, self.recipe.max_prompt_tokens)
         return self.costs.row + self.endpoints["model"].usage(added, 0).but(calls=0)
 

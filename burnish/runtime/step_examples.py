@@ -45,7 +45,7 @@ def _chosen(steps: dict[RowId, Step], state: Search, runtime: NodeRuntime) -> di
 
 
 def _as_example(step: Step) -> Example | None:
-    """None for a step that is too long to show, or that holds private data."""
+    """A step as an example. None if it is too long to show, or holds private data."""
     asked = [each for each in step.messages if each.role == "user"][-1:] or step.messages
     parts = [part.strip() for each in asked for part in MARKER.split(each.content)]
     question = "\n".join(filter(None, parts))

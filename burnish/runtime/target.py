@@ -42,7 +42,7 @@ class Target:
 def load_target(
     task: Task, context: Context, dataset: Dataset | None = None, *, allow_jinja2: bool = True
 ) -> Target:
-    """Calls no model and runs no app, but does import and build one."""
+    """Load the prompts and rows. Imports and builds any app, but calls no model."""
     if context.app is not None or task.app:
         return _load_app(task, context)
     if task.prompts or task.app_context:

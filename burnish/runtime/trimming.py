@@ -128,7 +128,7 @@ def _is_locked(prompt: Prompt, part: Part, locked: Collection[str]) -> bool:
 
 
 def _droppable(prompt: Prompt, locked: Collection[str]) -> list[Part]:
-    """The opening sentence stays too, since it says what the task is."""
+    """The parts that may be dropped. The opening sentence stays, since it states the task."""
     opening = [part for part in parts_of(prompt) if part.span][:1]
     return [part for part in _unprotected(prompt, locked) if part not in opening]
 

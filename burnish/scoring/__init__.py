@@ -1,1 +1,1 @@
-"""Answer extraction, metrics, racing and statistics."""
+"""Answer extraction and metrics."""

@@ -17,7 +17,7 @@ _NORMAL = NormalDist()
 
 class Bootstrap:
     def __init__(self, counts: Mapping[float, float], unfavourable: float) -> None:
-        """`counts` says how often each value occurs in the sample."""
+        """Take a sample's values. `counts` says how often each occurs."""
         sample = sorted((value, count) for value, count in counts.items() if count)
         self._values, self._counts = np.array([*sample, (unfavourable, 1)], dtype=float).T
         self._size = float(self._counts.sum())

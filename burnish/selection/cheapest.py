@@ -88,7 +88,7 @@ class Cheapest:
     def _trails_the_highest(
         self, entrant: Entrant, rows: Sequence[RowId], contest: Contest, results: Results
     ) -> bool:
-        """What an earlier drop gained, perhaps by luck, must not pay for losing a needed rule."""
+        """Whether it is clearly below the highest scorer, whose lucky gain must not hide a loss."""
         scored = sorted({entry.candidate for entry in results.entries})
         rivals = [each for each in scored if results.of(each).keys() >= set(rows)]
         loss, error = max(_loss(entrant, each, rows, contest, results) for each in rivals)
@@ -112,7 +112,7 @@ def _loss(
 
 
 def _replies_undo_the_saving(entrant: Entrant, best: Entrant, results: Results) -> bool:
-    """Without a rule such as "be brief", a shorter prompt can cost more."""
+    """Whether its replies are so much longer that the shorter prompt costs more."""
     rows = results.shared(entrant.id, best.id)
     new, old = ([results.of(each.id)[row].usage for row in rows] for each in (entrant, best))
     change = total(new, less=old)

@@ -20,7 +20,7 @@ class Effect(NamedTuple):
 
     @property
     def earns_its_place(self) -> bool:
-        """An edit that had no chance to show its worth is given the benefit of the doubt."""
+        """Whether to keep the edit. One that had no chance to mend anything is kept."""
         was_tested = self.broken > 0 or self.unmended >= ENOUGH_CHANCES
         return self.mended > self.broken or not was_tested
 

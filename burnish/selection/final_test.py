@@ -33,10 +33,6 @@ class Conclusion:
     reason: str = ""
     """One sentence, when a rule overrode the scores."""
 
-    @property
-    def returns_finalist(self) -> bool:
-        return self.verdict != "unchanged"
-
 
 def stage_sizes(rows: int) -> list[int]:
     """How many rows have been scored at each look. A look that would save little is left out."""

@@ -29,9 +29,9 @@ BEHIND, AHEAD = 1.0, 2.0
 PRECISE = 0.02
 
 
-class Standing(NamedTuple):
+class Lead(NamedTuple):
     entrant: Entrant
-    lead: float
+    net_gain: float
     """Its estimated gain over the best candidate, less the price of its length."""
     error: float
 
@@ -62,9 +62,9 @@ class SuccessiveHalving:
 
     def best(self, contest: Contest, results: Results) -> CandidateId:
         running, rows = self._current_round(contest, results)
-        standings = self._standings(running, rows, contest, results)
-        if standings and standings[0].lead > 0:
-            return standings[0].entrant.id
+        leads = self._leads(running, rows, contest, results)
+        if leads and leads[0].net_gain > 0:
+            return leads[0].entrant.id
         return contest.best.id
 
     def _next_block(self, contest: Contest, results: Results) -> list[RowId]:
@@ -85,17 +85,17 @@ class SuccessiveHalving:
             rows = order[:size]
             if size >= len(order) or trials_on(rows, [contest.best, *running], results):
                 return running, rows
-            standings = self._standings(running, rows, contest, results)
-            hopeful = [each for each in standings if each.lead > -BEHIND * each.error]
+            leads = self._leads(running, rows, contest, results)
+            hopeful = [each for each in leads if each.net_gain > -BEHIND * each.error]
             hopeful = hopeful[: ceil(len(running) / 2)]
             running = [each.entrant for each in hopeful]
             if _is_decided(hopeful):
                 return running, rows
             size *= 2
 
-    def _standings(
+    def _leads(
         self, running: Sequence[Entrant], rows: Sequence[RowId], contest: Contest, results: Results
-    ) -> list[Standing]:
+    ) -> list[Lead]:
         """The challengers that may win, on the rows that all have met, with the best first."""
         objective, best = contest.objective, contest.best
         admitted = [
@@ -107,7 +107,7 @@ class SuccessiveHalving:
             return []
         weights = stratum_weights(met, contest.known, contest.stands_for)
         to_beat = objective.score(results, best.id, met, weights)
-        standings = []
+        leads = []
         for each in admitted:
             gain = objective.score(results, each.id, met, weights) - to_beat
             mine, theirs = results.of(each.id), results.of(best.id)
@@ -117,17 +117,17 @@ class SuccessiveHalving:
             ]
             # One imagined change keeps a tie on few rows from looking certain.
             error = hypot(1, *changes) / len(met)
-            standings.append(Standing(each, round(gain - self._price(each, best), 9), error))
-        return sorted(standings, key=lambda standing: -standing.lead)
+            leads.append(Lead(each, round(gain - self._price(each, best), 9), error))
+        return sorted(leads, key=lambda lead: -lead.net_gain)
 
     def _price(self, challenger: Entrant, best: Entrant) -> float:
-        """The root makes even a small addition earn something, since a person has to review it."""
+        """The gain asked for its cost. The root makes even a small addition earn its review."""
         doublings = log2(challenger.call_cost / best.call_cost)
         return self.length_price * copysign(sqrt(abs(doublings)), doublings)
 
 
-def _is_decided(hopeful: Sequence[Standing]) -> bool:
+def _is_decided(hopeful: Sequence[Lead]) -> bool:
     if len(hopeful) != 1:
         return not hopeful
     [last] = hopeful
-    return last.lead > AHEAD * last.error or last.error <= PRECISE
+    return last.net_gain > AHEAD * last.error or last.error <= PRECISE

@@ -151,7 +151,7 @@ def regions(prompt: "Prompt", at: int) -> Regions:
 
 
 def _place_for_turns(prompt: "Prompt") -> int | None:
-    """Before the conversation. None if the input does not come in a user's turn."""
+    """Where example turns go: before the conversation. None if no user's turn has the input."""
     at = asked_index(prompt)
     if at is None:
         at = len(prompt.source)

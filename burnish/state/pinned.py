@@ -10,7 +10,7 @@ PinnedOutcome = Literal["held", "fixed", "still fails", "broken"]
 
 
 def passes(grade: Grade | None) -> bool:
-    """A pinned case passes only with a full score."""
+    """Whether a pinned case has a full score."""
     return grade is not None and grade.score >= 1
 
 

@@ -110,7 +110,7 @@ class Prompt(Value):
 
     @property
     def identity(self) -> str:
-        """Equal for prompts that send the same messages."""
+        """A text that is equal for prompts that send the same messages."""
         return self.text + (self.retrieval.model_dump_json() if self.retrieval else "")
 
     @property

@@ -61,6 +61,6 @@ def _by_words(texts: tuple[str, ...]) -> Callable[[str], Iterable[int]]:
 
 @lru_cache(4)
 def _by_meaning(texts: tuple[str, ...], key: str, identity: int) -> Callable[[str], Iterable[int]]:
-    """`identity` lets embeddings that are given again take over from the ones before."""
+    """A ranker by embeddings. `identity` lets new embeddings replace the cached ones."""
     # Every candidate meets the same rows, and each query is a call that the user pays for.
     return lru_cache(_QUERIES_REMEMBERED)(embedding_ranker(texts, kept(key)))

@@ -39,7 +39,7 @@ class Value(BaseModel):
 
 
 def built_once(kind: type[Value], remembered: int) -> BeforeValidator:
-    """For the large parts of a state, which LangGraph would build anew twice in every step."""
+    """Cache a large part of the state, which LangGraph would build twice in every step."""
 
     @lru_cache(remembered)
     def build(text: str) -> Value:

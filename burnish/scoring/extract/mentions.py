@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from burnish.scoring.extract.tokens import is_english, is_word, tokens, unwrap, word_set
+from burnish.scoring.extract.tokens import has_english_word, is_word, tokens, unwrap, word_set
 
 _DECORATION = word_set("* _ ` \" ' $ \\ „ « » 「 」")
 _CLAUSE_ENDS = word_set(". , ; : ! ? ) - \u2014 but however so because") | {"\n"}
@@ -78,7 +78,7 @@ class Mention:
         is_introduced = not lead or lead[-1] in _LINKS | _FILLERS
         nearby = [*lead[-3:], *takewhile(is_word, self.after[:3])]
         is_option = _is_letter(self.name[0]) and not lead
-        return is_option or (is_introduced and self._stands_apart) or is_english(nearby)
+        return is_option or (is_introduced and self._stands_apart) or has_english_word(nearby)
 
     @property
     def affirmed(self) -> bool:
@@ -170,6 +170,6 @@ def _is_stray_letter(token: str, following: str, beyond: str = "") -> bool:
         return False
     if is_word(following):
         is_joined = following in ("because", "since", "as", "is", "or", "and")
-        is_foreign = following.islower() and not is_english([following])
+        is_foreign = following.islower() and not has_english_word([following])
         return not is_joined and (token.islower() or token in "AI" or is_foreign)
     return following in "=+^" or (following == "." and _is_letter(beyond) and beyond.islower())

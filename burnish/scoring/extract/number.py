@@ -11,7 +11,7 @@ from burnish.scoring.extract.prose import (
     without_step_numbers,
 )
 from burnish.scoring.extract.statements import parse_reply
-from burnish.scoring.extract.tokens import is_english, unwrap, words
+from burnish.scoring.extract.tokens import has_english_word, unwrap, words
 
 _ASIDE = re.compile(r"(?<=[\w%]) \([^()]*+\)|,? (?:because|since)\b.*| out of \d++")
 _STARTS_WITH_NUMBER = re.compile(r"\W*+(?:(?:about|approximately|around|exactly) \W*+)?\d")
@@ -39,7 +39,7 @@ def extract_number(reply: str, question: str = "") -> Fraction | None:
     found = parsed.read(lambda statement: _stated(statement, given), parse_number)
     if found is None:
         body = without_step_numbers(simplify(parsed.body))
-        is_readable = _INTRODUCED.search(body) or is_english(words(f"{body} {question}"))
+        is_readable = _INTRODUCED.search(body) or has_english_word(words(f"{body} {question}"))
         found = _opening(body) or (_concluded(body, given) if is_readable else [])
     return found[0] if len(set(found)) == 1 else None
 

@@ -56,7 +56,7 @@ def is_word(token: str) -> bool:
     return any(map(str.isalnum, token))
 
 
-def is_english(words: Iterable[str]) -> bool:
+def has_english_word(words: Iterable[str]) -> bool:
     """Whether any word, in lower case, is common in English and rare in other languages."""
     return any(word in _ENGLISH or word.endswith(("n't", "'s", "ly", "ed")) for word in words)
 
