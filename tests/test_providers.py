@@ -115,7 +115,7 @@ def test_an_overflow_or_a_filter_fails_only_that_example(serve, optimize, fault)
     assert refused
     assert all(mark.score == 0 and fault[1]["error"]["message"] in mark.reason for mark in refused)
     assert any(pair.after.score for pair in result.pairs)
-    assert any("were refused" in note for note in result.notes)
+    assert any("The model refused" in note for note in result.notes)
 
 
 @pytest.mark.parametrize(

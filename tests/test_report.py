@@ -191,10 +191,13 @@ def test_edits_that_name_no_group_are_told_together(samples):
 
 def test_a_gain_agrees_with_the_rows_that_were_mended_and_broken(samples):
     history = burnish.inspect(samples.app)
-    [finding], (_, winner, *_) = findings(history), summaries(history)
+    [finding], (start, winner, *_) = findings(history), summaries(history)
 
+    # The failures that were held back stand for those that the optimizer was shown too.
+    effect, right = finding.effect, start.candidate.score
+    held_back = effect.mended + effect.unmended
     assert winner.gain == pytest.approx(
-        (finding.effect.mended - finding.effect.broken) / winner.rows
+        (1 - right) * effect.mended / held_back - right * effect.broken / (winner.rows - held_back)
     )
     assert f"{points(winner.gain)} {winner.rows}" in words(page_of(samples.app), "search")
 

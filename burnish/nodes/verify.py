@@ -163,7 +163,7 @@ def _notes(state: Search, runtime: NodeRuntime, test: TestResults, reused: bool)
     if unpaid := test.unpaid:
         yield f"The comparison leaves out {count(unpaid, 'test row')} that could not be paid for."
     if test.dropped:
-        yield f"The comparison leaves out {count(test.dropped, 'test row')} with nothing to grade."
+        yield f"{count(test.dropped, 'test row')} gave nothing to grade: left out for both prompts."
     results = [*test.before, *(test.after if state.best_id or runtime.reference else ())]
     if state.setup.app:
         searched = runtime.results.of(state.baseline.id).values()
