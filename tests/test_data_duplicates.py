@@ -4,9 +4,10 @@ from random import Random
 
 import pytest
 
+from burnish.data.duplicates import group_near_duplicates
 from burnish.data.load import load_dataset
 from burnish.data.split import count_distinct, near_duplicates_of, shown_in, split
-from burnish.state.example import Example
+from burnish.state.example import Example, input_key
 from burnish.state.task import Task
 from tests.world import World
 
@@ -141,3 +142,21 @@ A: billing"""
 )
 def test_a_prompt_shows_the_rows_that_it_quotes(row, shown):
     assert shown_in(PROMPT)(row) is shown
+
+
+def test_grouping_agrees_with_the_test_of_one_pair():
+    random, verdicts = Random(0), set()
+    for _ in range(500):
+        words = random.choices(["parcel", "refund", "late", "7"], k=8)
+        pair = [" ".join(words[random.randrange(3) : random.randrange(4, 9)]) for _ in range(2)]
+        first, second = (Example(inputs={"plan": "gold", "text": text}) for text in pair)
+        grouped = group_near_duplicates([first.inputs.values(), second.inputs.values()]) == [0, 0]
+        assert grouped == near_duplicates_of([first])(second), pair
+        verdicts.add(grouped)
+    assert verdicts == {True, False}
+
+
+def test_no_kind_of_space_changes_an_inputs_key():
+    for space in filter(str.isspace, map(chr, range(0x3001))):
+        texts = [f"{space}Late{space}parcel{space}", f"late{space * 2}parcel"]
+        assert input_key(texts) == "late parcel\nlate parcel"

@@ -34,6 +34,10 @@ def written_answers(task: Task, columns: Sequence[tuple[Table, str]]) -> Written
     tables = [_cells(task, table, name) for table, name in columns]
     if task.metric == "json":
         return Written([[(as_text(cell),) for cell in cells] for cells in tables], False)
+    if all(map(_is_plain_text, tables)):
+        # A million rows may have six labels between them, so each is read once.
+        texts = {cell: (as_text(cell),) for cells in tables for cell in set(cells)}
+        return Written([[texts[cell] for cell in cells] for cells in tables], False)
     # Under a singular name, text such as [0, 1] is one answer that happens to look like a list.
     name = columns[0][1]
     if suggests_labels(name) or (suggests_alternatives(name) and name.lower().endswith("s")):
@@ -50,6 +54,11 @@ def written_answers(task: Task, columns: Sequence[tuple[Table, str]]) -> Written
     lists = [cell for cells in tables for cell in cells if is_flat_list(cell)]
     are_labels = has_choices or _are_labels(task, *columns[0], lists)
     return Written([[_texts(cell, are_labels) for cell in cells] for cells in tables], are_labels)
+
+
+def _is_plain_text(cells: list[Any]) -> bool:
+    """Whether every cell is text that holds no list or record."""
+    return set(map(type, cells)) == {str} and all(parsed(cell) is cell for cell in set(cells))
 
 
 def _texts(cell: Any, are_labels: bool) -> tuple[str, ...]:

@@ -6,7 +6,8 @@ because that is all that sets apart the rows of one template.
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 from unicodedata import normalize
 
@@ -46,7 +47,7 @@ def group_near_duplicates(rows: Iterable[Iterable[Any]]) -> list[int]:
             at = groups[at]
         return at
 
-    openings = {text[:_SHORTEST_CORE] for key in first_with for text in key.split("\n")}
+    openings = Counter(text[:_SHORTEST_CORE] for key in first_with for text in key.split("\n"))
     for key, at in first_with.items():
         for core in _cores(key, openings):
             if core in first_with:
@@ -111,7 +112,7 @@ def _without_punctuation(text: str) -> str:
     return _PUNCTUATION.sub("", text).rstrip(_STOPS + " ")
 
 
-def _cores(key: str, openings: Collection[str] | None = None) -> Iterator[str]:
+def _cores(key: str, openings: Counter[str] | None = None) -> Iterator[str]:
     """The key with one of its inputs trimmed. `openings` rules most of them out early."""
     start = 0
     for text in key.split("\n"):
@@ -120,14 +121,15 @@ def _cores(key: str, openings: Collection[str] | None = None) -> Iterator[str]:
         start += len(text) + 1
 
 
-def _trimmed(text: str, openings: Collection[str] | None) -> Iterator[str]:
+def _trimmed(text: str, openings: Counter[str] | None) -> Iterator[str]:
     """The text without a few words at either end, but with all of its numbers."""
     shortest = max(_SHORTEST_CORE, len(text) // 2)
     rest = text
     for _ in range(_MOST_WORDS_BEFORE + 1):
         if len(rest) < shortest:
             return
-        if openings is None or rest[:_SHORTEST_CORE] in openings:
+        # Only a text that opens alike can be a core, and the text itself is one of those counted.
+        if openings is None or openings.get(rest[:_SHORTEST_CORE], 0) > (1 if rest is text else 0):
             if rest is not text:
                 yield rest
             core = rest

@@ -124,7 +124,7 @@ def _usable(table: Table, rows: Iterable[Row], answer: str | None, notes: list[s
     usable = []
     lacking: dict[str, list[int]] = {"input": [], "answer": []}
     for at, row in enumerate(rows):
-        if all(value in _NO_INPUT for value in row.inputs):
+        if not any(row.inputs) and all(value in _NO_INPUT for value in row.inputs):
             lacking["input"].append(at)
         elif answer and not row.answers:
             lacking["answer"].append(at)

@@ -69,7 +69,14 @@ def input_text(value: JsonValue) -> str:
 
 def input_key(inputs: Iterable[JsonValue]) -> str:
     """Equal for inputs that differ only in letter case or spacing."""
-    return "\n".join(" ".join(input_text(value).casefold().split()) for value in inputs)
+    return "\n".join(map(_folded, inputs))
+
+
+def _folded(value: JsonValue) -> str:
+    text = input_text(value).casefold()
+    # Most text is spaced evenly already, and splitting it is the slow part.
+    is_even = text.isprintable() and "  " not in text
+    return text.strip() if is_even else " ".join(text.split())
 
 
 class Grade(Value):
