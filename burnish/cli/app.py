@@ -1,5 +1,6 @@
 """The `burnish` command: its help, and the exit status of everything that can happen."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -100,6 +101,8 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    # Modules and rows last to the end, so searching them often for garbage only costs time.
+    gc.set_threshold(50_000)
     status = run(sys.argv[1:])
     if status == Status.INTERRUPTED:
         # An orderly exit would wait for threads that are blocked in a call. The run is already on

@@ -10,9 +10,6 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from clevercsv.detect_pattern import pattern_score
-from clevercsv.dialect import SimpleDialect
-
 from burnish.data.files import MAX_DATA_BYTES, open_text
 from burnish.data.grid import Line, from_grid
 from burnish.data.table import SAMPLE_ROWS, Table
@@ -92,6 +89,10 @@ def read_delimited(path: Path, encoding: str, header: bool | None) -> Table:
 
 
 def _dialect_of(sample: str) -> _Dialect:
+    # Imported here, because it goes through all of Unicode as it loads.
+    from clevercsv.detect_pattern import pattern_score
+    from clevercsv.dialect import SimpleDialect
+
     def regularity(dialect: _Dialect) -> float:
         is_bare = dialect.separator == "\t" and dialect.quote == '"'
         quotes = [dialect.quote, ""] if is_bare else [dialect.quote]
