@@ -79,7 +79,7 @@ def optimize(
     parsed, start = _prepared(task, plain, factory)
     folder = RunFolder.named(parsed.run)
     factory.connect(start.state.setup, factory.defaults)
-    with folder.creating(Manifest.of(parsed)) as draft, Run.create(draft) as run:
+    with folder.creating(Manifest.of(parsed)) as draft, Run.create(draft, factory) as run:
         start.save_rows(run.record(start.state))
         if parsed.start_from:
             copy_replies(RunFolder(parsed.start_from), run, start.state.setup.run_id)

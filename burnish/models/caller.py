@@ -48,6 +48,7 @@ class Caller:
         self._timeout = providers.chosen_timeout(model, endpoint)
         self._is_ollama = providers.has_field(model, "num_ctx")
         self._context = OLLAMA_CONTEXT
+        self._copies: dict[tuple[int, bool], BaseChatModel] = {}
         self._changing = Lock()
 
     def call(
@@ -60,10 +61,7 @@ class Caller:
         stops: bool = True,
     ) -> AIMessage:
         """The model's reply to messages of `size` bytes. Raises what its client raises."""
-        legacy = LEGACY_LIMIT in self.settings
-        model = providers.with_output_limit(self._model, limit, legacy=legacy)
-        if not stops:
-            model = with_fields(model, {"stop": None, "stop_sequences": None})
+        model = self._copy_for(limit, stops)
         if self._is_ollama:
             model = self._with_context_for(model, size, limit)
         # The wait for the user's rate limiter is no part of the time allowed for the reply.
@@ -82,6 +80,18 @@ class Caller:
                     f"{self._endpoint.name} rejected `{setting}`, so it was not sent."
                 )
             self.settings = [each for each in self.settings if each != setting]
+            self._copies.clear()
+
+    def _copy_for(self, limit: int, stops: bool) -> BaseChatModel:
+        """The model with this limit. It is kept, because LangChain serializes each new copy."""
+        with self._changing:
+            if (limit, stops) not in self._copies:
+                legacy = LEGACY_LIMIT in self.settings
+                model = providers.with_output_limit(self._model, limit, legacy=legacy)
+                if not stops:
+                    model = with_fields(model, {"stop": None, "stop_sequences": None})
+                self._copies[limit, stops] = model
+            return self._copies[limit, stops]
 
     def _invoke(
         self, model: BaseChatModel, messages: Sequence[Any], schema: type[BaseModel] | None

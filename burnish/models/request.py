@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 from typing import Literal
 
@@ -47,7 +48,7 @@ class Request:
         """What is asked, as plain data."""
         return [message.as_dict() for message in self.messages]
 
-    @property
+    @cached_property
     def size(self) -> int:
         texts = [message.content for message in self.messages]
         texts += [json.dumps(each.as_dict()) for each in self.messages if each.tool_calls]

@@ -114,7 +114,7 @@ def _grown_row(tokens: float, state: Search, runtime: NodeRuntime) -> Usage:
 
 def _is_flawless(state: Search, runtime: NodeRuntime) -> bool:
     best, results = state.best, runtime.results
-    rows = [row.id for row in runtime.open_rows(best)]
+    rows = (row.id for row in runtime.open_rows(best))
     return not results.failures(best.id) and not results.untried(best.id, rows)
 
 

@@ -1,5 +1,6 @@
 """A run's past, for `inspect` and the report. Reading takes no lock, so a run may be under way."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -33,7 +34,7 @@ class History:
     step: int
     """The step that `state` is from."""
     state: Search
-    pool: dict[RowId, Example]
+    pool: Mapping[RowId, Example]
     results: Results
     usage: Usage
     proposal: Proposal | None
@@ -83,7 +84,7 @@ def read_history(run: Run, step: int | None = None) -> History:
         steps=[_step(number, values) for number, values in enumerate(past)],
         step=step,
         state=state,
-        pool={row.id: row for row in record.rows(state.pool)},
+        pool=record.rows_by_id(state.pool),
         results=record.results(state.results),
         usage=run.usage(state),
         proposal=proposal,

@@ -25,8 +25,8 @@ from burnish.runs.entry import BEFORE_REVIEW, node_before
 from burnish.runs.folder import FORMAT, PROMPT, RESULT, FolderInUseError, RunFolder
 from burnish.runs.test_reuse import relative_has_tested
 from burnish.runtime.context import Context
-from burnish.runtime.factory import RuntimeFactory
-from burnish.runtime.record import InStore, Record
+from burnish.runtime.factory import Persistence, RuntimeFactory
+from burnish.runtime.record import Record
 from burnish.runtime.test_reuse import note_finalist
 from burnish.state.counts import count
 from burnish.state.errors import InputError
@@ -45,15 +45,16 @@ class Run:
     graph: BurnishGraph
     saver: SqliteSaver
     store: BaseStore
+    factory: RuntimeFactory
 
     @classmethod
     @contextmanager
     def create(cls, draft: RunFolder, factory: RuntimeFactory | None = None) -> Iterator["Run"]:
         """Connect the graph to a folder's databases, making any that are missing."""
         with open_databases(draft) as databases:
-            saver, store = databases.saver, databases.store
-            adapter = NodeAdapter(factory or RuntimeFactory())
-            yield cls(draft, assemble(adapter, checkpointer=saver, store=store), saver, store)
+            saver, store, factory = databases.saver, databases.store, factory or RuntimeFactory()
+            graph = assemble(NodeAdapter(factory), checkpointer=saver, store=store)
+            yield cls(draft, graph, saver, store, factory)
 
     @classmethod
     @contextmanager
@@ -81,7 +82,7 @@ class Run:
                 yield run
 
     def record(self, state: Search) -> Record:
-        return Record(InStore(self.store, state.setup.run_id))
+        return self.factory.record(state.setup, Persistence(self.store))
 
     def enter(self, state: Search) -> None:
         """Write a checkpoint from which the graph carries on with this state.

@@ -79,7 +79,10 @@ def row_cost(candidate: Candidate, state: Search, results: Results) -> Usage:
     for known in state.lineage(candidate):
         paid = [each for each in results.of(known.id).values() if each.usage.calls]
         if paid:
-            mean = total(each.usage + each.judging for each in paid) * (1 / len(paid))
+            costs = (
+                each.usage + each.judging if each.judging.calls else each.usage for each in paid
+            )
+            mean = total(costs) * (1 / len(paid))
             return mean + _extra_cost(candidate, known, mean, state)
     guess = state.setup.costs.row
     return guess + _extra_cost(candidate, state.baseline, guess, state)

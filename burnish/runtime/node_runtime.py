@@ -45,7 +45,7 @@ class NodeRuntime:
         self.store = store
         self.record = record
         self.gateway = gateway
-        self.pool = {row.id: row for row in record.rows(state.pool)}
+        self.pool = record.rows_by_id(state.pool)
         self.results = record.results(state.results)
         self.selector = selector_for(state.recipe)
         self.skipped = Counter(state.skipped)
@@ -54,12 +54,16 @@ class NodeRuntime:
         cases = record.rows(state.setup.pinned) if state.setup.pinned else ()
         checked = record.results(state.pinned_results)
         self.pinned = PinnedChecks(state, cases, checked, self.evaluator)
-        self.optimizer = Optimizer(calls, str(state.moves), self.allowance)
         self._answer_format: AnswerFormat | None = None
         self._results_before = len(self.results.entries)
         # Even a wrong estimate then cannot spend what the final test needs.
         reserve = self.budget.test_reserve(self.finalist_cost(state.best))
         gateway.ledger.cap = state.setup.cap.less(reserve)
+
+    @property
+    def optimizer(self) -> Optimizer:
+        # Not kept: that would be a cycle, and the step's ledger would hold its share for longer.
+        return Optimizer(self.evaluator.calls, str(self._state.moves), self.allowance)
 
     @property
     def budget(self) -> Budget:
@@ -82,7 +86,7 @@ class NodeRuntime:
     def searched_earlier(self) -> frozenset[RowId]:
         """The rows that the runs before this one searched on."""
         key = self._state.setup.earlier_searched
-        return frozenset(row.id for row in self.record.rows(key)) if key else frozenset()
+        return frozenset(self.record.rows_by_id(key)) if key else frozenset()
 
     @property
     def answer_format(self) -> AnswerFormat:

@@ -5,7 +5,7 @@ checkpoint stays small, shows no test row, and still tells exactly what was know
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 from typing import Any, Protocol
 
@@ -15,7 +15,7 @@ from langgraph.store.base import BaseStore
 from pydantic import TypeAdapter
 
 from burnish.state.errors import InputError
-from burnish.state.example import Example
+from burnish.state.example import Example, RowId
 from burnish.state.results import Entry, Results
 
 _ROWS = TypeAdapter(tuple[Example, ...])
@@ -75,6 +75,14 @@ class Record:
 
     def rows(self, key: str) -> tuple[Example, ...]:
         rows: tuple[Example, ...] = self._load(_ROWS, key)
+        return rows
+
+    def rows_by_id(self, key: str) -> Mapping[RowId, Example]:
+        """The rows under their ids, which are hashed once and not at every step."""
+        name = f"{key} by id"
+        if name not in self._cache:
+            self._cache[name] = {row.id: row for row in self.rows(key)}
+        rows: Mapping[RowId, Example] = self._cache[name]
         return rows
 
     def save_results(self, entries: Sequence[Entry]) -> str:

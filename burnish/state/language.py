@@ -1,6 +1,7 @@
 """Whether a text is in English, so that English words may be added to it."""
 
 import re
+from functools import lru_cache
 
 _ONLY_ENGLISH = """
     the and you your this that these those with which what who why how when where whether are
@@ -20,6 +21,7 @@ _MAX_OTHER_LETTERS_SHARE = 0.2
 _CODE = re.compile(r"```.*?```|\{[^{}]*\}|<[^<>]*>", re.DOTALL)
 
 
+@lru_cache(16)
 def is_english(text: str) -> bool:
     """Judged by its letters and its commonest words. A text with no words counts as English."""
     words = re.findall(r"[^\W\d_]+", _CODE.sub(" ", text).casefold())

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 _PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2212", "''\"\"-", "\u200b\ufeff\ufe0f\u034f\r")
 _PLAIN |= {0xFEE0 + code: code for code in range(0x21, 0x7F) if chr(code) != ","}  # Full width.
@@ -85,6 +86,7 @@ def _is_one_span(text: str) -> bool:
     return not is_tuple and text[-1] not in text.strip(text[0] + text[-1])
 
 
+@lru_cache(1024)
 def normalize(text: str) -> str:
     """Equal for answers that differ only in letter case, spacing or decoration."""
     return " ".join(token.casefold() for token in tokens(unwrap(plain(text))) if token != "\n")
