@@ -166,6 +166,13 @@ def test_the_result_says_when_the_budget_ended_the_search(world, optimize):
     assert all(each.rows for each in burnish.inspect(result.run).state.candidates)
 
 
+def test_on_few_rows_no_candidate_wins_a_race_that_is_too_short_to_mean_anything(world, optimize):
+    state = burnish.inspect(optimize(world, rows=60).run).state
+
+    assert state.stop_reason in ("no rows", "no gain")
+    assert min(each.rows for each in state.lineage(state.best)) >= 8
+
+
 def test_five_rows_are_too_few_to_measure(world, optimize):
     result = optimize(world, rows=5)
 

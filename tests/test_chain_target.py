@@ -16,7 +16,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 import burnish
 from burnish import InputError, ProviderError, build_graph
-from tests.apps import Listener, assert_exact, task_for, thread
+from tests.apps import Listener, assert_exact, task_for, thread, world  # noqa: F401
 from tests.world import SEED_INSTRUCTION, World, completion
 
 NOTE = "The help desk {opens} at nine."
@@ -73,7 +73,7 @@ def test_a_retrieval_chain_fills_its_own_variable(world):
     assert {pair.after.reply for pair in result.pairs} <= set(world.table.values())
     asked = [each["messages"] for each in world.requests if each["model"] == "target"]
     assert all(NOTE in messages[-1]["content"] for messages in asked)
-    assert len(listener.ended) == len(world.requests)
+    assert len(listener.started) == len(world.requests)
 
 
 def test_a_runnable_takes_the_messages(world, tmp_path):
@@ -171,7 +171,7 @@ def test_a_streamed_run_keeps_the_usage_of_a_chain(world):
     events = asyncio.run(gather())
     last = [each for each in events if each["event"] == "on_chain_stream"][-1]
     assert_exact(last["data"]["chunk"][1]["result"], world)
-    assert sum(each["event"] == "on_chat_model_end" for each in events) == len(world.requests)
+    assert sum(each["event"] == "on_chat_model_start" for each in events) == len(world.requests)
 
 
 def test_a_chain_keeps_its_own_step_limit(world):

@@ -42,7 +42,7 @@ class MarkupWorld(World):
 
 @pytest.fixture(scope="module")
 def hostile(samples):
-    world = MarkupWorld(repeatable=True)
+    world = MarkupWorld(repeatable=True, untaught=0.1)
     rows = [
         {"ticket": f"{ticket} {markup('data')} {'long' * 40}", "queue": queue}
         for ticket, queue in world.rows(120)

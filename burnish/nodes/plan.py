@@ -86,6 +86,8 @@ def _is_affordable(move: Move, state: Search, runtime: NodeRuntime) -> bool:
 def _has_room_to_gain(move: Move, state: Search, runtime: NodeRuntime) -> bool:
     """Whether the best prompt fails enough rows to repay the move. Examples need more."""
     best = state.best
+    if _is_out_of_rows(state, runtime):
+        return False
     if NEEDS[move.proposer].examples and best.rows >= ENOUGH_TO_TELL:
         return 1 - (best.score or 0) > 3 * state.recipe.length_price
     return not _is_flawless(state, runtime)
@@ -112,6 +114,11 @@ def _grown_row(tokens: float, state: Search, runtime: NodeRuntime) -> Usage:
     return runtime.row_cost(state.best) + growth
 
 
+def _is_out_of_rows(state: Search, runtime: NodeRuntime) -> bool:
+    """Whether the best candidate has learned from so many rows that a race would be luck."""
+    return len(runtime.open_rows(state.best)) < min(FEWEST_ROWS, len(runtime.pool) // 2)
+
+
 def _is_flawless(state: Search, runtime: NodeRuntime) -> bool:
     best, results = state.best, runtime.results
     rows = (row.id for row in runtime.open_rows(best))
@@ -127,4 +134,6 @@ def _is_often_illegal(state: Search, runtime: NodeRuntime) -> bool:
 def _why_nothing_is_left(state: Search, runtime: NodeRuntime) -> StopReason:
     if state.best.rows and _is_flawless(state, runtime):
         return "no failures"
+    if state.recipe.repeat and _is_out_of_rows(state, runtime):
+        return "no rows"
     return "no gain" if state.recipe.repeat else "stages done"

@@ -59,7 +59,7 @@ def _first_sets(rows: Sequence[Example], state: Search, runtime: NodeRuntime) ->
     best, labels = state.best, state.setup.labels
     # An answer that no example shows is seldom given, so many classes get a larger set.
     wanted = min(max(LARGE_SET, len(labels or ())), LARGEST_SET)
-    most = min(state.recipe.few_shot_count or wanted, max(1, len(runtime.pool) // 2))
+    most = min(state.recipe.few_shot_count or wanted, max(1, len(runtime.open_rows(best)) // 2))
     spread = sampling.balanced(rows, most) if labels else sampling.diverse(rows, most)
     large = _affordable(best, spread, "class-balanced" if labels else "diverse", state, runtime)
     yield large

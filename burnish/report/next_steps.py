@@ -19,6 +19,7 @@ _STOP_REASONS = {
     "stages done": "The search had tried everything in its plan.",
     "no gain": "A whole round of the search found nothing better.",
     "no failures": "The best prompt got every search row right, which left nothing to mend.",
+    "no rows": "Too few unused search rows were left to compare candidates on.",
 }
 
 

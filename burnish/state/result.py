@@ -15,7 +15,7 @@ from burnish.state.value import Value
 
 Verdict = Literal["improved", "unproven", "unchanged", "unmeasured", "cheaper"]
 Recommendation = Literal["ship", "keep", "test_more"]
-StopReason = Literal["stages done", "no gain", "no failures", "budget"]
+StopReason = Literal["stages done", "no gain", "no failures", "no rows", "budget"]
 
 
 class Pair(Value):
