@@ -46,8 +46,8 @@ _EXAMPLES: dict[Callable[..., object], list[str]] = {
     report: ["report runs/first"],
 }
 _STATUSES = (
-    "Exit status: 0 finished, 1 a gate failed, 2 bad input, 3 waiting for a review, "
-    "4 failed but can be resumed, 130 interrupted."
+    "Exit status: 0 finished, 1 a check such as --min-score failed, 2 bad input, "
+    "3 waiting for a review, 4 failed but can be resumed, 130 interrupted."
 )
 
 

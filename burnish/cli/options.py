@@ -24,12 +24,16 @@ NewFolder = Annotated[
 ]
 AsJson = Annotated[bool, flag("--json", "Print one JSON object on standard output.")]
 
-Data = Annotated[str | None, _option(TASK, "FILE", "Examples: CSV, JSON, JSONL, Parquet or xlsx.")]
+Data = Annotated[str | None, _option(TASK, "FILE", "Your rows: CSV, JSON, JSONL, Parquet or xlsx.")]
 Encoding = Annotated[
-    str | None, _option(TASK, "NAME", "Of the data, such as cp1252, if not UTF-8.")
+    str | None, _option(TASK, "NAME", "The data's encoding, such as cp1252. Default: UTF-8.")
 ]
-TestData = Annotated[str | None, _option(TASK, "FILE", "A test set. Default: held-out examples.")]
-Pinned = Annotated[str | None, _option(TASK, "FILE", "Cases that must hold, laid out as --data.")]
+TestData = Annotated[
+    str | None, _option(TASK, "FILE", "Your own test rows. Default: rows held out from --data.")
+]
+Pinned = Annotated[
+    str | None, _option(TASK, "FILE", "Rows that must not break, with the same columns as --data.")
+]
 Prompt = Annotated[str | None, _option(TASK, "TEXT", "The starting prompt. {name} is a column.")]
 PromptFile = Annotated[
     str | None, _option(TASK, "FILE", "The starting prompt as a file: text, jinja2, JSON and more.")
@@ -46,7 +50,7 @@ StartFrom = Annotated[
 ]
 TemplateFormat = Annotated[
     str | None,
-    _option(TASK, "NAME", "f-string, mustache or jinja2. Default: told from the prompt."),
+    _option(TASK, "NAME", "f-string, mustache or jinja2. Default: detected."),
 ]
 Fields = Annotated[
     str | None, _option(TASK, "A,B", "The JSON fields to grade. Default: those of the answers.")
@@ -69,12 +73,16 @@ Model = Annotated[
     str | None, _option(MODELS, "SPEC", "The model that the prompt is for, as provider:name.")
 ]
 ModelB = Annotated[str | None, _option(MODELS, "SPEC", "The model for B. Default: --model.")]
-Optimizer = Annotated[str | None, _option(MODELS, "SPEC", "Writes candidates. Default: --model.")]
-Judge = Annotated[str | None, _option(MODELS, "SPEC", "Applies the rubric. Default: --optimizer.")]
+Optimizer = Annotated[
+    str | None, _option(MODELS, "SPEC", "The model that writes new prompts. Default: --model.")
+]
+Judge = Annotated[
+    str | None, _option(MODELS, "SPEC", "The model that applies the rubric. Default: --optimizer.")
+]
 ReferenceModel = Annotated[
     str | None, _option(MODELS, "SPEC", "Today's model, if you are moving from it to --model.")
 ]
-Concurrency = Annotated[int | None, _option(MODELS, "N", "The most calls in flight. Default: 16.")]
+Concurrency = Annotated[int | None, _option(MODELS, "N", "The most calls at once. Default: 16.")]
 
 Goal = Annotated[
     str | None,
@@ -83,7 +91,7 @@ Goal = Annotated[
     ),
 ]
 Margin = Annotated[
-    float | None, _option(SEARCH, "X", "How much lower a score is still as good. Default: 0.05.")
+    float | None, _option(SEARCH, "X", "The largest drop in score to accept. Default: 0.05.")
 ]
 Recipe = Annotated[str | None, _option(SEARCH, "NAME", "auto (the default), paper or formula.")]
 Assignments = Annotated[
@@ -95,7 +103,7 @@ Assignments = Annotated[
         "--set",
     ),
 ]
-Seed = Annotated[int | None, _option(SEARCH, "N", "Seeds the splits and every draw. Default: 0.")]
+Seed = Annotated[int | None, _option(SEARCH, "N", "The random seed. Default: 0.")]
 Review = Annotated[
     str | None,
     _option(SEARCH, "WHEN", "Pause for your decision: never (the default), final or each."),
@@ -104,10 +112,12 @@ Review = Annotated[
 MaxCalls = Annotated[int | None, _option(SPENDING, "N", "A hard cap on model calls.")]
 MaxTokens = Annotated[int | None, _option(SPENDING, "N", "A hard cap on tokens, in and out.")]
 MaxCost = Annotated[float | None, _option(SPENDING, "USD", "A hard cap in dollars.")]
-Price = Annotated[str | None, _option(SPENDING, "IN,OUT", "Dollars for a million tokens.")]
-PriceB = Annotated[str | None, _option(SPENDING, "IN,OUT", "The same for --model-b.")]
+Price = Annotated[
+    str | None, _option(SPENDING, "IN,OUT", "Dollars for a million input and output tokens.")
+]
+PriceB = Annotated[str | None, _option(SPENDING, "IN,OUT", "The price of --model-b.")]
 ReferencePrice = Annotated[
-    str | None, _option(SPENDING, "IN,OUT", "The same for --reference-model.")
+    str | None, _option(SPENDING, "IN,OUT", "The price of --reference-model.")
 ]
 
 

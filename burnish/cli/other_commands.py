@@ -13,13 +13,13 @@ from burnish.cli.terminal import Terminal
 
 def init(
     context: Context,
-    data: Annotated[str, Argument(metavar="DATA", help="A file of examples.")],
+    data: Annotated[str, Argument(metavar="DATA", help="A file of rows.")],
     output: Annotated[
         str, Option("--output", "-o", metavar="FILE", help="Where to write it. Never overwritten.")
     ] = "task.yaml",
     encoding: o.Encoding = None,
 ) -> None:
-    """Write a commented task file for a file of examples."""
+    """Write a commented task file for a file of rows."""
     terminal: Terminal = context.obj
     path = burnish.init(data, output, encoding)
     terminal.out.say(f"Wrote {path}. Put your prompt in it, and check the columns that it chose.")
@@ -29,7 +29,9 @@ def init(
 def inspect(
     context: Context,
     folder: o.Folder,
-    step: Annotated[int | None, Option(metavar="N", help="Default: the latest.")] = None,
+    step: Annotated[
+        int | None, Option(metavar="N", help="The step to show. Default: the latest.")
+    ] = None,
     as_json: o.AsJson = False,
 ) -> None:
     """Show a run's timeline, and its candidates at one step."""

@@ -66,7 +66,8 @@ def compare(
     context: Context,
     a: Annotated[str, Argument(metavar="A", help="Today's prompt: a file, a run or text.")],
     b: Annotated[
-        str | None, Argument(metavar="B", help="The new one. Not needed for a run, or --model-b.")
+        str | None,
+        Argument(metavar="B", help="The new prompt. Optional if A is a run, or with --model-b."),
     ] = None,
     *,
     data: o.Data,
@@ -91,7 +92,7 @@ def compare(
     price_b: o.PriceB = None,
     max_rows: MaxRows = None,
     margin: Annotated[
-        float | None, Option(metavar="X", help="The most that equivalents differ. Default: 0.05.")
+        float | None, Option(metavar="X", help="Scores this close are equivalent. Default: 0.05.")
     ] = None,
     fail_if_worse: Annotated[
         bool, o.flag("--fail-if-worse", "Exit with status 1 if B is shown to be worse.")
@@ -109,7 +110,9 @@ def compare(
 
 def grade(
     context: Context,
-    replies: Annotated[str, Argument(metavar="FILE", help="Rows with `reply` and `gold`.")],
+    replies: Annotated[
+        str, Argument(metavar="FILE", help="Rows with a `reply` and its right answer, `gold`.")
+    ],
     metric: o.Metric = None,
     fields: o.Fields = None,
     as_json: o.AsJson = False,

@@ -63,7 +63,7 @@ def optimize(
     dry_run: Annotated[bool, o.flag("--dry-run", "Show the plan, and call no model.")] = False,
     as_json: o.AsJson = False,
 ) -> Status:
-    """Search for a better prompt, then test it on held-out examples."""
+    """Search for a better prompt, then test it on rows that the search never saw."""
     terminal: Terminal = context.obj
     keys = o.task_keys(context)
     if not dry_run:
@@ -82,12 +82,12 @@ def optimize(
 def resume(
     context: Context,
     folder: o.Folder,
-    approve: Annotated[bool, o.flag("--approve", "Take the waiting proposal.")] = False,
+    approve: Annotated[bool, o.flag("--approve", "Accept the proposed prompt.")] = False,
     reject: Annotated[
-        str | None, Option(metavar="REASON", help="Refuse it. The next synthesis is told why.")
+        str | None, Option(metavar="REASON", help="Reject it, and tell the optimizer why.")
     ] = None,
     edit: Annotated[
-        Path | None, Option(metavar="FILE", help="Replace its editable text with this file's.")
+        Path | None, Option(metavar="FILE", help="Replace its text with this file's.")
     ] = None,
     max_calls: o.MaxCalls = None,
     max_tokens: o.MaxTokens = None,
@@ -120,7 +120,7 @@ def fork(
     run: o.NewFolder = None,
     as_json: o.AsJson = False,
 ) -> Status:
-    """Branch from a step with other settings, reusing paid replies."""
+    """Start a new run from a step of another, reusing its saved replies."""
     call = partial(burnish.fork, folder, step, **o.task_keys(context))
     return _see_through(context.obj, call, as_json)
 
