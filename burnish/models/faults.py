@@ -37,6 +37,7 @@ _NEVER_SENT = re.compile(
 _UNREADABLE = (ValueError, TypeError, LookupError, AttributeError)
 _RATE_LIMIT_IN_BODY = re.compile(r"code\W+429\b")
 _GEMINI_WAIT = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")
+_NAME_OF_A_SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD")
 _ADVICE = {
     401: "Check the API key in your environment.",
     403: "Check what the API key may use.",
@@ -146,10 +147,21 @@ def _retry_after(headers: Mapping[str, str], text: str) -> float | None:
         return None
 
 
+def mask_environment_keys(text: str) -> str:
+    """Mask the environment's keys. A short one stays, since it may be an ordinary word."""
+    for secret in _secrets_in_environment():
+        if len(secret) >= 16:
+            text = text.replace(secret, "[key]")
+    return text
+
+
+def _secrets_in_environment() -> list[str]:
+    return [os.environ[name] for name in os.environ if _NAME_OF_A_SECRET.search(name)]
+
+
 def _without_secrets(message: str, secrets: Iterable[str]) -> str:
     """Mask keys, since some servers echo them and an error's text is checkpointed."""
-    names = [name for name in os.environ if re.search("KEY|TOKEN|SECRET|PASSWORD", name)]
-    for secret in (*secrets, *map(os.environ.__getitem__, names)):
+    for secret in (*secrets, *_secrets_in_environment()):
         if len(secret) >= 8:
             message = message.replace(secret, "[key]")
     return re.sub(r"\bsk-[\w-]{8,}", "[key]", message)[:400]

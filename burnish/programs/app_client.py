@@ -15,18 +15,18 @@ from langgraph.pregel import Pregel
 from langgraph.store.base import BaseStore
 from pydantic import TypeAdapter, ValidationError
 
-from burnish.models.faults import Fault
+from burnish.models.faults import Fault, mask_environment_keys
 from burnish.models.ledger import Ledger
 from burnish.models.replies import read_reply
 from burnish.models.request import Reply, Request
 from burnish.models.throttle import Throttle
-from burnish.programs.app_output import at_path, reply_text
+from burnish.programs.app_output import as_json, at_path, is_unanswered, reply_text
 from burnish.programs.app_parts import store_of, tools_in
 from burnish.programs.attribution import Wording, wordings
 from burnish.programs.isolation import isolated, run_async
 from burnish.programs.meter import Meter
 from burnish.programs.replay import replaying
-from burnish.programs.trace import steps_of
+from burnish.programs.trace import provider_failure, steps_of
 from burnish.state.app import AppSetup
 from burnish.state.candidate import Prompts
 from burnish.state.errors import InputError
@@ -98,7 +98,8 @@ class AppClient:
         assert isinstance(request, AppRequest)
         row = json.dumps([self._endpoint.name, self._endpoint.edition, request.row.inputs])
         meter, was_async = Meter(ledger, row, self._endpoint), self._is_async
-        built, failure = None, None
+        built: Built | None = None
+        failure: Exception | None = None
         try:
             with self._building:
                 built = self._built(request.prompts_json)
@@ -116,7 +117,8 @@ class AppClient:
         trace = Reply(
             usage=meter.usage, steps=steps_of(meter.calls, built.wordings if built else ())
         )
-        if failure:
+        # An app that catches a provider's error gives an answer that says nothing of its prompts.
+        if failure := provider_failure(meter.calls) or failure:
             return self._failed(failure, trace, meter, key, ledger)
         if not text and _ended_empty(meter):
             return Fault("empty", "The reply was empty.", usage=meter.usage)
@@ -138,7 +140,11 @@ class AppClient:
                 output = app.invoke(given, config, **options)
         if self._app.output:
             output = at_path(output, self._app.output)
-        return reply_text(output, row.inputs, self._metric)
+        elif self._app.fields:
+            output = as_json({key: output.get(key) for key in self._app.fields})
+        elif self._kind == "app" and self._metric != "tool_calls" and is_unanswered(given, output):
+            raise LookupError("It added no message. Name the key of its answer with --output.")
+        return mask_environment_keys(reply_text(output, row.inputs, self._metric))
 
     def _failed(
         self, error: Exception, trace: Reply, meter: Meter, key: str, ledger: Ledger

@@ -35,22 +35,28 @@ def _from_manifest(path: Path, name: str) -> Any:
     try:
         manifest = json.loads(path.read_bytes())
         graphs = dict(manifest["graphs"])
+        folders = [path.parent / each for each in manifest.get("dependencies") or ()]
+        env = manifest.get("env") or {}
+        env = env if isinstance(env, str) else dict(env)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, KeyError, TypeError):
         raise InputError(f'{path} is not a langgraph.json, which lists "graphs".') from None
     if name not in graphs:
         raise InputError(f"{path.name} has no graph '{name}'. {suggest(name, graphs)}")
-    for dependency in manifest.get("dependencies", ()):
-        _add_to_path(path.parent / dependency, path.parent / dependency / "src")
-    env = manifest.get("env") or {}
+    for folder in folders:
+        _add_to_path(folder, folder / "src")
     for key, value in (dotenv_values(path.parent / env) if isinstance(env, str) else env).items():
         os.environ.setdefault(key, str(value or ""))
     entry = graphs[name]
     place, _, member = str(entry.get("path") if isinstance(entry, dict) else entry).rpartition(":")
     is_file = place.endswith(".py")
     module = _import_file((path.parent / place).resolve()) if is_file else _import(place)
-    return _made(_member(module, member, place))
+    found = _member(module, member, place)
+    try:
+        return _made(found)
+    except Exception as error:
+        raise _failed_to_load(name, error) from error
 
 
 def _made(entry: Any) -> Any:
@@ -86,9 +92,12 @@ def _import(name: str, script: Path | None = None) -> ModuleType:
         module = sys.modules[name] = module_from_spec(spec)
         spec.loader.exec_module(module)
     except (Exception, SystemExit) as error:
-        cause = f"{type(error).__name__}: {error}"
-        raise InputError(f"The app '{script or name}' failed to load. {cause}") from error
+        raise _failed_to_load(script or name, error) from error
     return module
+
+
+def _failed_to_load(app: object, error: BaseException) -> InputError:
+    return InputError(f"The app '{app}' failed to load. {type(error).__name__}: {error}")
 
 
 def _member(module: ModuleType, name: str, place: str) -> Any:

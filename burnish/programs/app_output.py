@@ -28,6 +28,17 @@ def at_path(output: Any, path: str) -> Any:
     return output
 
 
+def is_unanswered(given: Mapping[str, Any], output: Any) -> bool:
+    """Whether a final state would be graded on the user's own message."""
+    match given, output:
+        case _, {"structured_response": record} if record is not None:
+            return False
+        case {"messages": [*_, {"content": asked}]}, {"messages": [*_, last]}:
+            [message] = convert_to_messages([last])
+            return isinstance(message, HumanMessage) and message.content == asked
+    return False
+
+
 def reply_text(output: Any, inputs: Collection[str], metric: str) -> str:
     """Text, a record as JSON or, for the `tool_calls` metric, the calls as a JSON list."""
     match output:
@@ -40,7 +51,7 @@ def reply_text(output: Any, inputs: Collection[str], metric: str) -> str:
         case {"messages": [*messages], **state} if messages and metric == "tool_calls":
             # An agent may give its record by calling a tool that bears the record's name.
             record = type(state.get("structured_response")).__name__
-            return _as_json([call for call in _calls(messages) if call["name"] != record])
+            return as_json([call for call in _calls(messages) if call["name"] != record])
         case {"structured_response": record} if record is not None:
             return reply_text(record, inputs, metric)
         case {"messages": [*messages]} if messages:
@@ -51,18 +62,18 @@ def reply_text(output: Any, inputs: Collection[str], metric: str) -> str:
             return _said([output], metric)
         case Mapping() if all(name in output for name in inputs):
             answers = [key for key in ANSWER_KEYS if key in output and key not in inputs]
-            return reply_text(output[answers[0]], inputs, metric) if answers else _as_json(output)
-    plain = json.loads(_as_json(output))
-    return plain if isinstance(plain, str) else _as_json(output)
+            return reply_text(output[answers[0]], inputs, metric) if answers else as_json(output)
+    plain = json.loads(as_json(output))
+    return plain if isinstance(plain, str) else as_json(output)
 
 
 def _said(messages: Sequence[BaseMessage], metric: str) -> str:
     if metric == "tool_calls":
-        return _as_json(_calls(messages))
+        return as_json(_calls(messages))
     text, calls = without_thinking(messages[-1].text), _calls(messages[-1:])
     if len(calls) == 1 and metric == "json":
-        return _as_json(calls[0]["args"])
-    return _as_json(calls) if calls and not text else text
+        return as_json(calls[0]["args"])
+    return as_json(calls) if calls and not text else text
 
 
 def _calls(messages: Sequence[Any]) -> list[dict[str, Any]]:
@@ -77,5 +88,5 @@ def _calls(messages: Sequence[Any]) -> list[dict[str, Any]]:
     return calls
 
 
-def _as_json(value: Any) -> str:
+def as_json(value: Any) -> str:
     return to_json(value, fallback=str).decode()

@@ -135,6 +135,7 @@ class Meter(BaseCallbackHandler):
         elif paid := reply_behind(error) or _invalid_reply(error):
             self._settle(opened, paid, is_replayable=False)
         else:
+            opened.call.error = error
             self._ledger.release(opened.key, maybe_billed=Fault.of(error).maybe_billed)
 
     def on_chain_error(self, error: BaseException, **kwargs: Any) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage
 from pydantic import BaseModel
 
+from burnish.models.faults import Fault, mask_environment_keys
 from burnish.models.providers import OUTPUT_LIMIT_FIELDS
 from burnish.programs.attribution import Wording
 from burnish.state.rollout import Step
@@ -28,6 +29,7 @@ class ModelCall:
     options: Mapping[str, Any]
     """The model's name and settings, with any tools and reply schema."""
     reply: AIMessage | None = None
+    error: Exception | None = None
 
     @cached_property
     def schemas(self) -> str:
@@ -64,9 +66,25 @@ def digest(text: str) -> str:
 
 def is_stuck(calls: Sequence[ModelCall]) -> bool:
     """Whether an agent is repeating itself, which it would do until the cap was spent."""
-    replies = [call.reply.tool_calls if call.reply else [] for call in calls[-MOST_REPEATS:]]
-    made = {_as_json([[each["name"], each["args"]] for each in reply]) for reply in replies}
-    return len(replies) == MOST_REPEATS and all(replies) and len(made) == 1
+    latest = calls[-MOST_REPEATS:]
+    made = _tool_calls(latest[-1].reply) if len(latest) == MOST_REPEATS else []
+    if not made or any(_tool_calls(call.reply) != made for call in latest):
+        return False
+    # Equal replies to separate questions, as from a grader of documents, are no loop.
+    return all(made in map(_tool_calls, call.messages) for call in latest[1:])
+
+
+def _tool_calls(message: BaseMessage | None) -> list[tuple[str, Any]]:
+    return [(call["name"], call["args"]) for call in getattr(message, "tool_calls", ())]
+
+
+def provider_failure(calls: Sequence[ModelCall]) -> Exception | None:
+    """An error that no prompt caused, and that no retry or fallback in its node made up for."""
+    for call in {call.node: call for call in calls}.values():
+        fault = Fault.of(call.error) if call.error else None
+        if fault and (fault.passes or (fault.kind == "fatal" and fault.status)):
+            return call.error
+    return None
 
 
 def steps_of(calls: Sequence[ModelCall], wordings: Sequence[Wording]) -> tuple[Step, ...]:
@@ -98,6 +116,7 @@ def _shown(message: BaseMessage, wordings: Sequence[Wording]) -> Message:
     text = str(message.text)
     for wording in wordings:
         text = wording.elided(text)
+    text = _storable(text)
     if len(text) > LONGEST_MESSAGE:
         text = f"{text[: LONGEST_MESSAGE // 2]} … {text[-LONGEST_MESSAGE // 2 :]}"
     # Ids are left out: they are random, and would make equal runs differ.
@@ -106,11 +125,12 @@ def _shown(message: BaseMessage, wordings: Sequence[Wording]) -> Message:
         for call in getattr(message, "tool_calls", ())
     ]
     role = _ROLES.get(message.type.removesuffix("MessageChunk").lower(), "user")
-    return Message(role=role, content=_storable(text), tool_calls=tuple(calls))
+    return Message(role=role, content=text, tool_calls=tuple(calls))
 
 
 def _storable(text: str) -> str:
-    return text.encode(errors="ignore").decode()
+    """Valid UTF-8 with no keys in it. A tool's error often quotes an address that has one."""
+    return mask_environment_keys(text.encode(errors="ignore").decode())
 
 
 def _texts(value: Any) -> Iterator[str]:

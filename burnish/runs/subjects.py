@@ -8,6 +8,7 @@ from typing import Any
 from langgraph.store.memory import InMemoryStore
 
 from burnish.data.dataset import Dataset
+from burnish.data.prompt_objects import read_prompt
 from burnish.data.task_file import make_task
 from burnish.models.gateway import Gateway
 from burnish.models.ledger import Ledger
@@ -95,7 +96,22 @@ def _app_prompts(source: Source, keys: Mapping[str, Any]) -> dict[str, Any]:
     if not (own := source.prompt_keys.get("prompts")):
         return {}
     starting = keys.get("prompts")
-    return {"prompts": {**starting, **own} if isinstance(starting, Mapping) else own}
+    if not isinstance(starting, Mapping):
+        return {"prompts": own}
+    typed = {name: _typed_like(starting.get(name), each) for name, each in own.items()}
+    return {"prompts": {**starting, **typed}}
+
+
+def _typed_like(starting: Any, given: Any) -> Any:
+    """A prompt from JSON, as a LangChain template again if its starting prompt is one."""
+    if not hasattr(starting, "format_prompt"):
+        return given
+    template = read_prompt(starting)
+    if template.form == "PromptTemplate" and isinstance(given, str):
+        return template.but(source=(template.source[0].but(content=given),))
+    if template.form == "ChatPromptTemplate" and isinstance(given, list):
+        return template.but(source=read_prompt(given).source)
+    return given
 
 
 def _setup(task: Task, context: Context, target: Target) -> Setup:

@@ -47,6 +47,7 @@ def guess_costs(
     has_labels: bool,
     needs_labelling: bool,
     calls: int = 1,
+    share_read: float = 1,
 ) -> Costs:
     inputs = fmean([tokens_in(row.text) for row in sample] or [_UNKNOWN_INPUT])
     answers = fmean([tokens_in(row.answer) for row in sample] or [_LABEL_REPLY])
@@ -57,7 +58,8 @@ def guess_costs(
         thought = _THOUGHT if endpoint.thinks else 0
         return endpoint.usage(read, min(written + thought, endpoint.output_limit))
 
-    row = call("model", read, _LABEL_REPLY if has_labels else _FREE_REPLY)
+    read_by_row = prompt_tokens(prompts) * share_read + inputs
+    row = call("model", read_by_row, _LABEL_REPLY if has_labels else _FREE_REPLY)
     row += call("model", inputs, _LABEL_REPLY) * (calls - 1)
     if "judge" in endpoints:
         row += call("judge", _META_PROMPT / 2 + inputs + row.output_tokens, _FREE_REPLY / 2)

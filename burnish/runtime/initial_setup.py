@@ -29,6 +29,7 @@ def initial_setup(
         has_labels=bool(grading.labels),
         needs_labelling=grading.answers_from == "model",
         calls=target.likely_calls,
+        share_read=target.likely_share,
     )
     used = {role: each for role, each in endpoints.items() if searched or role != "optimizer"}
     cap = own_cap(task, used)

@@ -1,5 +1,6 @@
 """What a task optimizes: its starting prompts and its rows, and its app if it has one."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,9 +9,11 @@ from langchain_core.runnables import Runnable
 
 from burnish.data.app_rows import load_app_rows
 from burnish.data.dataset import Dataset
+from burnish.data.identifiers import mask_identifiers
 from burnish.data.load import load_dataset
 from burnish.data.names import fold
 from burnish.data.starting_prompt import has_prompt
+from burnish.models.faults import mask_environment_keys
 from burnish.models.specs import is_chain
 from burnish.programs import app_parts
 from burnish.programs.app import build_app
@@ -38,6 +41,13 @@ class Target:
         """A guess at the model calls for one row, until some rows have been run."""
         return 2 if self.app and (self.app.tools or len(self.prompts) > 1) else 1
 
+    @property
+    def likely_share(self) -> float:
+        """A guess at the share of the prompts that one row reads. An agent reads them all."""
+        if not self.app or self.app.tools:
+            return 1
+        return self.likely_calls / len(self.prompts)
+
 
 def load_target(
     task: Task, context: Context, dataset: Dataset | None = None, *, allow_jinja2: bool = True
@@ -58,6 +68,7 @@ def load_target(
 def _load_app(task: Task, context: Context) -> Target:
     if has_prompt(task):
         raise InputError("An app has 'prompts', not a 'prompt'. Leave --prompt out.")
+    _refuse_secrets(task)
     source = task.app if context.app is None else None
     app = import_app(source) if source else context.app
     if not (isinstance(app, Runnable) or callable(app)):
@@ -72,16 +83,28 @@ def _load_app(task: Task, context: Context) -> Target:
         raise InputError(PAUSED)
     keys = app_parts.input_keys(runnable)
     dataset = load_app_rows(task, keys, app_parts.typed_keys(runnable))
+    state_keys = app_parts.output_keys(runnable)
     setup = AppSetup(
         source=source,
         context=task.app_context,
         input_keys=keys,
         history=dataset.prompt.added_history,
-        output=_output(task, dataset, app_parts.output_keys(runnable)),
+        output=_output(task, dataset, state_keys),
+        fields=_fields_in_state(task, dataset, state_keys),
         nodes={name: app_parts.nodes_reading(runnable, name) for name in prompts},
         tools=tuple(dict.fromkeys(tool.name for tool in app_parts.tools_in(runnable))),
     )
     return Target(prompts, dataset, setup)
+
+
+def _refuse_secrets(task: Task) -> None:
+    for name, value in task.app_context.items():
+        text = json.dumps({name: value})
+        if "[KEY]" in mask_identifiers(text) or mask_environment_keys(text) != text:
+            raise InputError(
+                f"'app_context.{name}' looks like a secret, and would be stored with the run. "
+                "Have the app read it from the environment."
+            )
 
 
 def _built(app: Any, task: Task, prompts: dict[str, Prompt]) -> Runnable[Any, Any]:
@@ -89,6 +112,12 @@ def _built(app: Any, task: Task, prompts: dict[str, Prompt]) -> Runnable[Any, An
         return build_app(app, task.app_context, prompts).runnable
     except Exception as error:
         raise InputError(f"Your app raised {type(error).__name__}: {error}") from error
+
+
+def _fields_in_state(task: Task, dataset: Dataset, keys: Sequence[str]) -> tuple[str, ...]:
+    """The graded fields, if they are keys of a graph's state and not just its inputs."""
+    fields = set(task.fields)
+    return tuple(task.fields) if fields <= set(keys) and fields - set(dataset.inputs) else ()
 
 
 def _output(task: Task, dataset: Dataset, keys: Sequence[str]) -> str | None:
@@ -101,13 +130,13 @@ def _output(task: Task, dataset: Dataset, keys: Sequence[str]) -> str | None:
     written = [key for key in keys if key not in dataset.inputs]
     if named := [key for key in written if fold(key) == fold(dataset.answer or "")]:
         return named[0]
+    if _fields_in_state(task, dataset, keys):
+        return None
     if not keys or {"messages", "structured_response"} & set(keys):
         return None
     likely = [key for key in written if key in ANSWER_KEYS] or written
     if len(likely) == 1:
         return likely[0]
-    if task.fields and set(task.fields) <= set(keys):
-        return None
     raise InputError(
         f"Which key of the app's final state is its answer: {', '.join(written or keys)}? "
         "Name it with --output, or name several with --fields."

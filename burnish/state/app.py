@@ -16,6 +16,8 @@ class AppSetup(Value):
     """The variable that holds a row's earlier turns."""
     output: str | None = None
     """The key or dotted path of the final state that is graded."""
+    fields: tuple[str, ...] = ()
+    """Where there is no `output`: the keys of the final state that are graded as one record."""
     nodes: dict[str, tuple[str, ...]] = {}
     """For each prompt, the nodes that are known to read it before the app has run."""
     tools: tuple[str, ...] = ()
