@@ -156,6 +156,10 @@ def test_exported_prompts_come_back_as_the_templates_that_were_given(serve, tmp_
     comparison = burnish.compare(file, prompts={"rules": template(WRONG)}, data=rows, **keys)
     assert comparison.as_json()["scores"] == [0, 1]
 
+    file.write_text(json.dumps({"rule": exported["rules"]}))
+    with pytest.raises(burnish.InputError, match="no prompt 'rule'"):
+        burnish.compare(file, prompts={"rules": template(WRONG)}, data=rows, **keys)
+
 
 class LooseContext(TypedDict):
     rules: NotRequired[str]

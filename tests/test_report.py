@@ -359,6 +359,7 @@ def test_a_finalist_that_lost_is_not_offered_as_the_prompt(samples):
     assert "would have changed" in words(page, "prompt")
     assert "data-copy=" not in page
     assert "with a higher cap: burnish optimize --from" in words(page, "summary")
+    assert "--max-tokens" in words(page, "summary")
 
 
 def test_a_prompt_that_nothing_beat_is_not_compared_with_itself(samples):

@@ -28,7 +28,7 @@ def show_evaluation(screen: Screen, evaluation: Evaluation) -> None:
     screen.say(f"Scored {percent(evaluation.score)} on {count(len(rows), 'row')}.", "bold")
     facts = [
         ("Interval", f"{low} to {high}, at 90% confidence"),
-        ("Answers", f"{right:,} right, {wrong:,} wrong, {illegal:,} illegal"),
+        ("Answers", f"{right:,} right, {wrong:,} wrong, {illegal:,} with no valid answer"),
     ]
     if cases:
         facts.append(("Pinned", f"{len(cases) - len(failed):,} of {len(cases):,} pass"))

@@ -72,10 +72,17 @@ def _search_again(result: Result, run: str) -> Fact:
         options += ["--reference-model", result.migration.reference_model]
     if result.stop_reason == "budget":
         purpose = "Search again with a higher cap"
-        options += ["--max-calls", str(3 * result.usage.calls)]
+        options += _higher_cap(result)
     else:
         purpose = "Search again when you have more rows"
     return purpose, command("optimize", "--from", run, "--data", "ALL_ROWS", *options)
+
+
+def _higher_cap(result: Result) -> list[str]:
+    """Three times the spending. A cap on calls alone would leave the bill open."""
+    if cost := result.usage.cost:
+        return ["--max-cost", f"{max(0.01, 3 * cost):.2f}"]
+    return ["--max-tokens", str(3 * result.usage.tokens)]
 
 
 def _exports(result: Result, run: str) -> list[Fact]:

@@ -28,6 +28,7 @@ from burnish.state.example import Example
 from burnish.state.results import Results
 from burnish.state.setup import Setup
 from burnish.state.task import Task
+from burnish.state.value import suggest
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,9 @@ def _app_prompts(source: Source, keys: Mapping[str, Any]) -> dict[str, Any]:
     starting = keys.get("prompts")
     if not isinstance(starting, Mapping):
         return {"prompts": own}
-    typed = {name: _typed_like(starting.get(name), each) for name, each in own.items()}
+    if unknown := sorted(own.keys() - starting.keys()):
+        raise InputError(f"The app has no prompt '{unknown[0]}'. {suggest(unknown[0], starting)}")
+    typed = {name: _typed_like(starting[name], each) for name, each in own.items()}
     return {"prompts": {**starting, **typed}}
 
 
