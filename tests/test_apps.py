@@ -53,6 +53,12 @@ def test_only_the_prompt_with_the_fault_is_edited(serve, optimize, seed, faulty)
     assert_counted(result, endpoint)
 
 
+def test_one_critique_mends_two_prompts_one_after_the_other(endpoint, optimize):
+    faulty = {name: with_fault(name)[name] for name in ("billing_prompt", "technical_prompt")}
+    settings = {"stages": "refine", "refine_rounds": 1, "repeat": False}
+    assert optimize(prompts=SOUND | faulty, settings=settings).prompts == SOUND
+
+
 def test_the_plan_names_the_prompts_and_their_nodes_without_a_key():
     plan = burnish.plan(app=APP, **TASK)
     nodes = {"router_prompt": ["route"], "billing_prompt": ["billing"]}

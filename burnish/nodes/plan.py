@@ -58,7 +58,7 @@ def _has_work(move: Move, state: Search, runtime: NodeRuntime) -> bool:
         case "critique" if runtime.selector.scores_every_proposal:
             return not _crowds_out_examples(state, runtime)
         case "prune":
-            return bool(state.latest_edits)
+            return bool(state.latest_edits or state.outraced_edits)
         case "reason" if state.recipe.example_choice == "mistakes":
             return bool(state.best.prompt.examples)
         case "reason":

@@ -25,7 +25,16 @@ def prune(state: Search, runtime: NodeRuntime) -> Update:
             origin = f"{len(made)} of candidate {candidate.id}'s {len(candidate.changes)} edits"
             rows = sorted(candidate.learned_from)
             drafts.append(Draft(parent, prompts, origin, rows, made, candidate.critique))
-    return runtime.propose(drafts)
+    return runtime.propose([*_on_top_of_the_best(state, runtime), *drafts])
+
+
+def _on_top_of_the_best(state: Search, runtime: NodeRuntime) -> Iterator[Draft]:
+    """Only one prompt wins a race, but edits to the others may add to its gain."""
+    for candidate in state.outraced_edits:
+        prompts, made = edited(state.best, candidate.changes, runtime.guards)
+        origin = f"{candidate.origin}, added to candidate {state.best_id}"
+        rows = sorted(candidate.learned_from)
+        yield Draft(state.best, prompts, origin, rows, made, candidate.critique)
 
 
 def _subsets(

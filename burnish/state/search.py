@@ -121,6 +121,18 @@ class Search(Value):
         written = [each for each in newest if each.proposer == "critique"]
         return [each for each in written if len(each.changes) > 1 and each.rows]
 
+    @property
+    def outraced_edits(self) -> list[Candidate]:
+        """Edits to an app's other prompts that did no harm, and have just lost to the best."""
+        best = self.best
+        if best.proposer != "critique" or best.move != self.candidates[-1].move:
+            return []
+        rivals = [each for each in self.candidates if each.move == best.move]
+        lost = [each for each in rivals if each.status == "passed over"]
+        edited = {change.prompt for change in best.changes}
+        others = [each for each in lost if each.changes and each.changes[0].prompt not in edited]
+        return [each for each in others if each.gain is None or each.gain > 0]
+
     def ancestors(self, candidate: Candidate) -> Iterator[Candidate]:
         """Its parent, that one's parent, and so on up to the baseline."""
         while candidate.parent is not None:
