@@ -137,3 +137,15 @@ def test_replies_must_keep_the_starting_prompts_structure_and_fields(reply, obje
 )
 def test_examples_show_the_users_answer_format(asked, reply, wrapper):
     assert AnswerFormat(f"Route it. {asked}", replies(reply)).wrapper == wrapper
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_barred"), [(0, 9, True), (0, 1, False), (8, 9, False)]
+)
+def test_replies_may_not_start_to_run_on_to_the_output_limit(before, after, is_barred):
+    def replies(cut_off):
+        return [RowResult(score=1, answer="Yes", cut_off=place < cut_off) for place in range(10)]
+
+    objection = AnswerFormat("Yes or No?", replies(before)).objection(replies(after))
+
+    assert ("run on" in objection) == is_barred

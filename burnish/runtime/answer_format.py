@@ -13,6 +13,8 @@ from burnish.state.results import RowResult
 # The share of replies that must have a form before a program is taken to rely on it.
 USUAL = 0.75
 TOLERANCE = 0.9
+# A reply that gives the right label and then runs on is graded right, but no longer parses.
+MORE_CUT_OFF = 0.25
 
 _SENTENCE = re.compile(r"\S.*?(?:[.?!](?=\s)|\n\n(?![{`<\[])|\Z)", re.S)
 _COMMAND = re.compile(
@@ -81,6 +83,8 @@ class AnswerFormat:
     def objection(self, replies: Iterable[RowResult]) -> str:
         """Why a program that reads the starting prompt's replies could not read these."""
         answered = [each for each in replies if not each.refused]
+        if _cut_off_share(answered) > _cut_off_share(self.replies) + MORE_CUT_OFF:
+            return "Its replies run on to the output limit, where the starting prompt's end."
         if not answered or self.structure < USUAL:
             return ""
         if _structured_share(answered) < TOLERANCE * self.structure:
@@ -90,6 +94,10 @@ class AnswerFormat:
             if shares.get(name, 0) < TOLERANCE * usual:
                 return f"Its replies lose the field '{name}', which the starting prompt's have."
         return ""
+
+
+def _cut_off_share(results: Sequence[RowResult]) -> float:
+    return fmean([each.cut_off for each in results] or [0])
 
 
 def _structured_share(results: Sequence[RowResult]) -> float:
