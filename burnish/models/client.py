@@ -166,6 +166,9 @@ class ChatClient:
     def _blame(self, fault: Fault, call: _Call) -> Reply | Fault:
         """Find out whether an unexplained rejection is about this input, by sending another."""
         probe_fault = self._probe(call)
+        # Another call may have dropped a setting meanwhile, and the probe then went without it.
+        if dropped := [each for each in call.settings if each not in self._caller.settings]:
+            return replace(fault, rejected=dropped[0])
         if probe_fault is None:
             reply = Reply(text=fault.message, outcome="refused")
             call.ledger.journal.remember(call.key, reply)
