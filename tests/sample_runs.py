@@ -82,7 +82,7 @@ class SampleRuns:
         """With examples, a pinned case, broken rows and no price."""
         world = World(repeatable=True)
         pinned = [{"ticket": "Ticket 000001: the printer hums.", "queue": world.table["printer"]}]
-        return self.route("improved", world, 120, pinned=pinned, max_calls=400, seed=1)
+        return self.route("improved", world, 120, pinned=pinned, max_calls=400, seed=6)
 
     @cached_property
     def mended(self):
