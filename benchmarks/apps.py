@@ -16,13 +16,13 @@ from itertools import product
 from pathlib import Path
 from pkgutil import resolve_name
 from statistics import fmean
-from tempfile import mkdtemp
 
 from benchmarks import record
 from benchmarks.app_agent import agent
 from benchmarks.app_router import router
 from benchmarks.app_task import AppTask, AppTrial, Models, Prompts, run_row
 from benchmarks.arguments import parse
+from benchmarks.compare import new_folder
 from benchmarks.endpoint import Server
 from benchmarks.methods import Method, Methods
 from benchmarks.record import Record
@@ -42,8 +42,7 @@ def starting_prompts(trial: AppTrial) -> tuple[Prompts, None]:
 
 def measure(task: AppTask, method: Method, seed: int, server: Server, runs: Path) -> Record:
     """Search on the training rows, then grade the result on rows that the method never saw."""
-    runs.mkdir(parents=True, exist_ok=True)
-    folder = Path(mkdtemp(prefix=f"{task.name}.{method.label}.{seed}.", dir=runs))
+    folder = new_folder(runs, task.name, method, seed)
     search, test = Models(server, task.reply_tokens), Models(server, task.reply_tokens)
     trial = AppTrial(replace(task, test=()), search, seed, folder, method.options)
     started = time.monotonic()

@@ -19,40 +19,53 @@ from tempfile import mkdtemp
 
 from benchmarks import record
 from benchmarks.arguments import parse
-from benchmarks.datasets import GROUPS, TASKS
+from benchmarks.datasets import GROUPS, TASKS, load_tasks
 from benchmarks.endpoint import Client, Server
 from benchmarks.methods import METHODS, Method
 from benchmarks.record import Record
 from benchmarks.task import Task, read_label
-from benchmarks.trial import Trial
+from benchmarks.trial import Trial, Tuned
 
 
 def measure(task: Task, method: Method, seed: int, server: Server, runs: Path) -> Record:
     """Search on the training rows, then grade the result on rows that the method never saw."""
-    runs.mkdir(parents=True, exist_ok=True)
-    folder = Path(mkdtemp(prefix=f"{task.name}.{method.label}.{seed}.".replace("/", "-"), dir=runs))
+    folder = new_folder(runs, task.name, method, seed)
     started = time.monotonic()
-    with redirect_stdout(sys.stderr):
-        tuned = method.run(Trial(replace(task, test=()), server, seed, folder, method.options))
-    seconds = time.monotonic() - started
+    tuned = search(task, method, seed, server, folder)
+    seconds = round(time.monotonic() - started, 1)
+    run = grade(task, tuned, server, folder / "test.json")
+    return replace(run, method=method.label, seed=seed, seconds=seconds)
 
+
+def new_folder(runs: Path, task: str, method: Method, seed: int) -> Path:
+    runs.mkdir(parents=True, exist_ok=True)
+    return Path(mkdtemp(prefix=f"{task}.{method.label}.{seed}.".replace("/", "-"), dir=runs))
+
+
+def search(task: Task, method: Method, seed: int, server: Server, folder: Path) -> Tuned:
+    with redirect_stdout(sys.stderr):
+        return method.run(Trial(replace(task, test=()), server, seed, folder, method.options))
+
+
+def grade(task: Task, tuned: Tuned, server: Server, transcript: Path) -> Record:
+    """Score a prompt on the test rows, and save its replies. The record names no method yet."""
     client = Client(server)
     requests = [tuned.render(row) for row in task.test]
     replies = client.answer_all(requests, **{"max_tokens": task.reply_tokens} | tuned.request)
-    transcript = {"first_request": requests[0], "replies": [reply.text for reply in replies]}
-    (folder / "test.json").write_text(json.dumps(transcript, indent=1), encoding="utf-8")
+    said = {"first_request": requests[0], "replies": [reply.text for reply in replies]}
+    transcript.write_text(json.dumps(said, indent=1), encoding="utf-8")
 
     labels = [read_label(reply.text, task.labels) for reply in replies]
     right = [label == row.label for label, row in zip(labels, task.test, strict=True)]
     illegal = [not label or reply.cut_off for label, reply in zip(labels, replies, strict=True)]
     return Record(
         task=task.name,
-        method=method.label,
-        seed=seed,
+        method="",
+        seed=0,
         accuracy=fmean(right),
         calls=tuned.calls,
         tokens=tuned.tokens,
-        seconds=round(seconds, 1),
+        seconds=0,
         verdict=tuned.verdict,
         illegal=fmean(illegal),
         prompt_tokens=client.input_tokens // client.calls,
@@ -62,8 +75,7 @@ def measure(task: Task, method: Method, seed: int, server: Server, runs: Path) -
 
 def main(arguments: Sequence[str] | None = None) -> None:
     given = parse(arguments, __doc__, [*GROUPS, *TASKS], METHODS, "smollm3-3b.jsonl")
-    loaders = [load for name in given.tasks for load in GROUPS.get(name) or [TASKS[name]]]
-    tasks = [load(given.data) for load in loaders]
+    tasks = load_tasks(given.tasks, given.data)
     for method, task, seed in product(given.methods, tasks, given.seeds):
         if given.again or (task.name, method.label, seed) not in record.read(given.results):
             run = measure(task, method, seed, given.server, given.runs)

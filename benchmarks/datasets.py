@@ -88,6 +88,11 @@ GROUPS: dict[str, list[Callable[[Path], Task]]] = {
 TASKS = {load.__name__: load for group in GROUPS.values() for load in group}
 
 
+def load_tasks(names: Sequence[str], data: Path) -> list[Task]:
+    """Load the tasks, or groups of tasks, with these names."""
+    return [load(data) for name in names for load in GROUPS.get(name) or [TASKS[name]]]
+
+
 def _task(
     name: str, job: str, template: str, rows: Sequence[Row], groups: Sequence[str] = ()
 ) -> Task:

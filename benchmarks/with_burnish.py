@@ -1,6 +1,7 @@
 """Burnish, through its public API."""
 
 import os
+from functools import partial
 from typing import Any
 
 from langchain_core.messages import convert_to_openai_messages
@@ -40,9 +41,15 @@ def optimize(trial: Trial) -> Tuned:
         progress=False,
         **keys,
     )
-    template = result.prompt.to_langchain()
+    candidates = {
+        f"{each.id}: {each.origin}": partial(_render, each.prompt)
+        for each in burnish.inspect(trial.folder / "run").state.candidates
+        if each.status != "rejected"
+    }
+    usage, render = result.usage, partial(_render, result.prompt)
+    return Tuned(render, usage.calls, usage.tokens, result.verdict, limit, candidates)
 
-    def render(row: Row) -> Messages:
-        return list(convert_to_openai_messages(template.invoke(row.inputs).to_messages()))
 
-    return Tuned(render, result.usage.calls, result.usage.tokens, result.verdict, limit)
+def _render(prompt: burnish.Prompt, row: Row) -> Messages:
+    messages = prompt.to_langchain().invoke(row.inputs).to_messages()
+    return list(convert_to_openai_messages(messages))

@@ -31,20 +31,17 @@ def test_a_default_run_finds_a_real_gain_within_its_printed_cap(world, optimize,
     assert result.test_examples < burnish.inspect(result.run).state.setup.test_size
 
 
-@pytest.mark.parametrize(("seed", "slips"), [(0, 0.0), (1, 0.02)])
+@pytest.mark.parametrize(("seed", "slips"), [(0, 0.0), (4, 0.02)])
 def test_a_long_prompt_is_mended_in_place_and_nothing_else_is_touched(serve, tmp_path, seed, slips):
     serve(long_prompt.endpoint(slips))
     keys = {"prompt_file": long_prompt.PROMPT, "data": long_prompt.ROWS, "seed": seed}
 
     result = burnish.optimize(**keys, **MODELS, run=tmp_path / "run", progress=False)
 
-    best = burnish.inspect(result.run).state.best
-    assert best.prompt.to_source() == long_prompt.mended_source()
-    if not slips:
-        assert burnish.export(result.run, "source") == long_prompt.mended_source()
-        changed = re.findall(r"(?m)^[-+](\d.*)", burnish.export(result.run, "diff"))
-        assert changed == [long_prompt.OUTDATED, long_prompt.MENDED, long_prompt.MISSING]
-        assert result.stop_reason == "no failures"
+    assert burnish.export(result.run, "source") == long_prompt.mended_source()
+    changed = re.findall(r"(?m)^[-+](\d.*)", burnish.export(result.run, "diff"))
+    assert changed == [long_prompt.OUTDATED, long_prompt.MENDED, long_prompt.MISSING]
+    assert result.stop_reason == ("no gain" if slips else "no failures")
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -120,6 +117,68 @@ def test_of_several_edits_only_those_that_mend_something_are_kept(serve, tmp_pat
     result = burnish.optimize(prompt="a, b, c or d?\n\n{text}", **keys, **MODELS)
 
     assert result.prompts == {"prompt": "a, b, c or d?\nRule b.\n\n{text}"}
+
+
+def styled_edits(request):
+    if "a question right after the input" in request:
+        return [("{text}", "{text}\nIs it c?")]
+    return [("", "Guide: b." if "a short guide" in request else "A useless rule.")]
+
+
+def styled_target(request):
+    kind = re.findall(r"(\w) number", request)[-1]
+    return kind if {"b": "Guide: b.", "c": "Is it c?"}.get(kind, "") in request else "a"
+
+
+@pytest.mark.parametrize(
+    ("padding", "keys", "origins"),
+    [
+        (0, {}, ["an edit", "a guide", "a closing question"]),
+        (0, {"max_calls": 240}, ["an edit"]),
+        (0, {"settings": {"question_last": False}}, ["an edit", "a guide"]),
+        (0, {"settings": {"edit_styles": "guide"}}, ["a guide"]),
+        (500, {}, ["an edit"]),
+    ],
+)
+def test_styles_of_edit_compete_on_a_brief_prompt_if_all_can_be_scored(
+    serve, tmp_path, padding, keys, origins
+):
+    rows = [{"text": f"{kind} number {n}", "label": kind} for kind in "abc" for n in range(40)]
+    world = serve(Scripted(styled_target, styled_edits))
+    prompt = "Take care. " * padding + "a, b or c?\n\n{text}"
+    keys |= {"settings": {"stages": "refine", "repeat": False, **keys.get("settings", {})}}
+
+    result = burnish.optimize(
+        prompt=prompt, examples=rows, run=tmp_path / "run", progress=False, **keys, **MODELS
+    )
+
+    candidates = burnish.inspect(result.run).state.candidates
+    assert [each.origin for each in candidates if each.proposer == "critique"] == origins
+    assert len(world.sent_to("optimizer")) == 1 + len(origins)
+    assert all(each.rows for each in candidates)
+    if len(origins) == 3:
+        assert result.prompts == {"prompt": "a, b or c?\nGuide: b.\n\n{text}\nIs it c?"}
+
+
+def test_a_first_round_that_gains_nothing_gets_a_second_and_no_third(serve, optimize):
+    world = serve(Scripted(lambda request: QUEUES[0], lambda request: [("", f"{len(request)}.")]))
+
+    result = optimize(world, rows=90, settings={"few_shot_count": 0})
+
+    assert [reply_type(each) for each in world.requests].count("Diagnosis") == 2
+    assert result.stop_reason == "no gain"
+
+
+@pytest.mark.parametrize(("cap", "sets"), [(60_000, 1), (400_000, 3)])
+def test_a_small_cap_buys_one_large_set_of_examples_not_several_tiny_ones(
+    world, optimize, cap, sets
+):
+    result = optimize(world, max_tokens=cap, settings={"stages": "examples", "repeat": False})
+
+    _, *tried = burnish.inspect(result.run).state.candidates
+    assert len(tried) == sets
+    assert tried[0].prompt.example_count > 16
+    assert all(each.rows >= 32 for each in tried)
 
 
 def test_a_prompt_whose_first_rows_are_all_right_still_learns_from_later_failures(serve, optimize):

@@ -1,11 +1,12 @@
 """The side-by-side benchmark, driven by its own commands against the simulated endpoint."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
 
-from benchmarks import compare, cost_goal, record, report, simulated
+from benchmarks import candidates, compare, cost_goal, record, replay, report, simulated
 from benchmarks.datasets import split
 from benchmarks.endpoint import Server
 from benchmarks.methods import Method
@@ -95,7 +96,7 @@ def command(world, tmp_path):
     (folder / "train_labels.txt").write_text("0\n1\n" * 250)
     places = ["--data", tmp_path, "--results", tmp_path / "results", "--runs", tmp_path / "runs"]
     arguments = [*map(str, places), "--server", world.url, "--tasks", "irony", "--methods"]
-    return lambda *methods: compare.main([*arguments, *methods])
+    return lambda *methods, script=compare: script.main([*arguments, *methods])
 
 
 def test_a_finished_run_is_kept_without_its_text_and_not_repeated(command, world, tmp_path):
@@ -104,6 +105,26 @@ def test_a_finished_run_is_kept_without_its_text_and_not_repeated(command, world
     (line,) = (tmp_path / "results").read_text().splitlines()
     assert len(world.requests) == len(json.loads(line)["scores"]) == 200
     assert "Ticket" not in line
+
+
+def test_every_candidate_of_a_run_is_scored_on_fresh_rows(command, tmp_path):
+    command("burnish,stages=examples,few_shot_count=2,max_calls=110", script=candidates)
+    table = list(record.read(tmp_path / "results").values())
+    assert [run.method[:12] for run in table[:2]] == ["0: the start", "1: 2 class-b"]
+    assert {len(run.scores) for run in table} == {candidates.ROWS}
+    assert table[0].prompt_tokens < table[1].prompt_tokens
+
+
+def test_a_replay_finds_the_one_candidate_that_is_always_right(tmp_path, capsys):
+    path = tmp_path / "results"
+    for name, scores in enumerate(["1" * 80, *["10" * 40] * 3]):
+        record.append(
+            Record("t", str(name), 0, scores.count("1") / 80, 0, 0, 0, scores=scores), path
+        )
+    replay.main(["--results", str(path), "--trials", "6"])
+    printed = capsys.readouterr().out
+    [possible] = re.findall(r"best gains ([\d.]+)\.", printed)
+    assert set(re.findall(r"([\d.]+) in ", printed)) == {possible} != {"0.0"}
 
 
 @pytest.mark.parametrize(("method", "hint"), [("mirpo", "mipro"), ("gepa,shots=3", "no option")])

@@ -7,11 +7,11 @@ import pytest
 from burnish.recipes.catalog import RECIPES
 from burnish.recipes.selectors import selector_for
 from burnish.selection.batches import BatchScoring
-from burnish.selection.final_test import conclude, is_settled, stage_sizes
+from burnish.selection.final_test import conclude, settled_gain, stage_sizes
 from burnish.selection.full_scoring import FullScoring
 from burnish.selection.objective import Objective
 from burnish.selection.selector import Contest
-from burnish.selection.strata import estimated_gain, stratum_weights
+from burnish.selection.strata import estimated_gain, leads_clearly, stratum_weights
 from burnish.state.candidate import Candidate
 from burnish.state.results import Entry, Results
 from burnish.state.usage import Limits
@@ -147,16 +147,18 @@ def search_and_test(accuracies, pool, test, seed):
     """A race, and then the staged test of its winner on rows that the race never saw."""
     table = draw_table(accuracies, pool + test, seed)
     entrants = [entrant(number, 100 + 50 * number) for number in range(len(table))]
-    winner, _ = replay(HALVING, table, entrants, calls=200, rows=pool)
+    winner, results = replay(HALVING, table, entrants, calls=200, rows=pool)
+    objective = Objective("choice", dict(zip(IDS, ROWS, strict=True)))
+    led = leads_clearly(objective, results, winner, Candidate(id=0, prompts={}))
     for size in stage_sizes(test):
         rows = ROWS[pool : pool + size]
         before, after = (
             [RIGHT if right else WRONG for right in table[each][pool : pool + size]]
             for each in (0, winner)
         )
-        if is_settled("choice", rows, before, after, test):
+        if size < test and settled_gain("choice", rows, before, after) is not None:
             break
-    keys = {"goal": "accuracy", "margin": 0.05, "classes": False}
+    keys = {"goal": "accuracy", "margin": 0.05, "classes": False, "led_search": led}
     return conclude("choice", rows, before, after, planned=test, cost_ratio=1 + winner / 2, **keys)
 
 

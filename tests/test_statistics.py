@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from burnish.selection.aggregate import aggregate, row_changes
-from burnish.selection.final_test import compare_verdict, conclude, is_settled, stage_sizes
+from burnish.selection.final_test import compare_verdict, conclude, settled_gain, stage_sizes
 from burnish.selection.statistics import compare, score_interval, subset_t_test
 from burnish.state.example import Example, Grade
 
@@ -65,15 +65,15 @@ def noisy(rng, size, gain=0.0, noise=0.1):
     return scored(before, np.clip(before + rng.normal(gain, noise, size), 0, 1))
 
 
-def final_test(data, metric="exact", *, classes=False, cost_ratio=1.0, goal="accuracy"):
+def final_test(data, metric="exact", *, classes=False, cost_ratio=1.0, goal="accuracy", **keys):
     """The conclusion of the staged test, and the rows that it used."""
     planned = len(data[0])
     for size in stage_sizes(planned):
         seen = [each[:size] for each in data]
-        if is_settled(metric, *seen, planned, classes=classes, unscored=data[0][size:]):
+        if size < planned and settled_gain(metric, *seen) is not None:
             break
     settings = {"cost_ratio": cost_ratio, "goal": goal, "margin": 0.05, "classes": classes}
-    return conclude(metric, *seen, planned=planned, **settings), size
+    return conclude(metric, *seen, planned=planned, **settings, **keys), size
 
 
 def rate(outcomes):
@@ -279,6 +279,26 @@ def test_the_verdict_weighs_evidence_and_cost(counts, cost_ratio, goal, verdict,
     assert ((conclusion.examples_needed or 0) > size) == (recommendation == "test_more")
 
 
+@pytest.mark.parametrize(
+    ("counts", "cost_ratio", "alone", "with_the_search"),
+    [
+        ((4, 3, 43), 1.01, "unchanged", "unproven"),
+        ((3, 3, 44), 1.01, "unchanged", "unchanged"),
+        ((6, 2, 42), 3.0, "unchanged", "unproven"),
+        ((4, 3, 43), 3.0, "unchanged", "unchanged"),
+    ],
+)
+def test_a_clear_lead_in_the_search_eases_the_return_but_proves_nothing(
+    counts, cost_ratio, alone, with_the_search
+):
+    verdicts = [
+        final_test(counted(*counts), cost_ratio=cost_ratio, led_search=led)[0].verdict
+        for led in (False, True)
+    ]
+
+    assert verdicts == [alone, with_the_search]
+
+
 def test_the_rows_asked_for_are_enough_to_show_a_tie_cheaper():
     needed = final_test(counted(0, 0, 20), cost_ratio=0.5, goal="cost")[0].examples_needed
 
@@ -295,21 +315,6 @@ def test_a_prompt_that_always_gives_one_answer_is_not_returned(frauds, cost_rati
     assert final_test(data, "choice")[0].verdict == "improved"
     assert conclusion.verdict == "unchanged"
     assert '"fraud"' in conclusion.reason
-
-
-@pytest.mark.parametrize("rare", ["ccc", "cdefgh"])
-def test_an_early_gain_does_not_hide_classes_that_are_lost_later(rare):
-    data = labelled("ab" * 100 + rare, "abba" * 50 + rare, "ab" * 100 + "a" * len(rare))
-    conclusion, size = final_test(data, "choice", classes=True)
-
-    assert final_test(data, "choice")[1] == 40
-    assert (conclusion.verdict, size) == ("unchanged", 200 + len(rare))
-
-
-def test_a_large_gain_stops_early_once_every_class_is_found():
-    data = labelled("ab" * 100, "abba" * 50, "ab" * 100)
-
-    assert final_test(data, "choice", classes=True)[1] == 40
 
 
 @pytest.mark.parametrize("shares", [[1] * 77, [1 / rank for rank in range(1, 31)]])

@@ -85,6 +85,26 @@ def test_a_prompt_that_stops_finding_the_rare_class_is_never_returned(run, metri
     assert bool(result.finalist) == ("fraud" in result.reason) == (metric == "choice")
 
 
+@pytest.mark.parametrize("is_lost", [True, False])
+@pytest.mark.parametrize("rare", ["ccc", "cdefgh"])
+def test_a_large_gain_stops_the_test_early_unless_it_hides_a_lost_class(run, rare, is_lost):
+    labels = "ab" * 30 + "ab" * 100 + rare
+    rows = [{"text": f"case {n} of many", "label": f"kind {x}"} for n, x in enumerate(labels)]
+
+    def target(request):
+        number = number_in(request)
+        if labels[number] in rare:
+            return "kind a" if is_lost and RULE in request else f"kind {labels[number]}"
+        is_wrong = RULE not in request and number % 4 < 2
+        return f"kind {'ab'[(number + is_wrong) % 2]}"
+
+    keys = {"test_data": rows[60:], "settings": ONE_EDIT, "metric": "choice"}
+    result = run(Scripted(target, adding(RULE)), rows[:60], "Which kind?\n\n{text}", **keys)
+
+    expected = ("unchanged", len(rows) - 60) if is_lost else ("improved", 40)
+    assert (result.verdict, result.test_examples) == expected
+
+
 def test_near_duplicates_and_rows_that_the_prompt_shows_are_never_tested(run):
     texts = [f"case {n} is about the {word} account" for n, word in enumerate(["old", "new"] * 30)]
     labels = [Random(text).choice(["yes", "no"]) for text in texts]

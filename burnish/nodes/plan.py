@@ -1,18 +1,15 @@
 """Plan: choose the next move, or end the search."""
 
-from burnish.recipes.stages import NEEDS, agenda
+from burnish.recipes.stages import NEEDS, TYPICAL_GROWTH, agenda
 from burnish.runtime.node_runtime import NodeRuntime
 from burnish.runtime.trimming import can_score_a_trim, cheapest_adopted, next_drop, wordy_passages
 from burnish.selection.selector import FEWEST_ROWS
 from burnish.state.recipe import Move
 from burnish.state.result import StopReason
 from burnish.state.search import Search, Update
-from burnish.state.usage import Usage
 
 ILLEGAL_SHARE = 0.1
 ENOUGH_TO_TELL = 48
-TYPICAL_GROWTH = 100
-"""Tokens that a proposal is expected to add."""
 
 
 def plan(state: Search, runtime: NodeRuntime) -> Update:
@@ -22,16 +19,16 @@ def plan(state: Search, runtime: NodeRuntime) -> Update:
     started: Update = {"moves": state.moves + 1, "again": False, "feedback": []}
     if state.again:
         return started
-    passes = [(state.agenda, state.gained)]
-    if state.recipe.repeat and state.gained:
-        passes.append((agenda(state.recipe), False))
+    passes = [(state.agenda, started)]
+    if state.recipe.repeat and (state.gained or not state.repeated):
+        passes.append((agenda(state.recipe), started | {"gained": False, "repeated": True}))
     lacks_funds = False
-    for moves, gained in passes:
+    for moves, update in passes:
         for place, move in enumerate(moves):
             if not _has_work(move, state, runtime):
                 continue
             if _is_affordable(move, state, runtime):
-                return started | {"move": move, "agenda": moves[place + 1 :], "gained": gained}
+                return update | {"move": move, "agenda": moves[place + 1 :]}
             lacks_funds = True
     reason = "budget" if lacks_funds else _why_nothing_is_left(state, runtime)
     best = cheapest_adopted(state, runtime) if state.setup.goal == "cost" else state.best
@@ -55,10 +52,8 @@ def _has_work(move: Move, state: Search, runtime: NodeRuntime) -> bool:
         case "fix_format":
             was_tried = any(each.proposer == move.proposer for each in state.candidates)
             return not was_tried and _is_often_illegal(state, runtime)
-        case "critique" if runtime.selector.scores_every_proposal:
-            return not _crowds_out_examples(state, runtime)
         case "prune":
-            return bool(state.latest_edits or state.outraced_edits)
+            return bool(state.edits_to_prune or state.edits_to_combine)
         case "reason" if state.recipe.example_choice == "mistakes":
             return bool(state.best.prompt.examples)
         case "reason":
@@ -74,7 +69,7 @@ def _is_affordable(move: Move, state: Search, runtime: NodeRuntime) -> bool:
     if move.stage in ("drop", "shorten"):
         return can_score_a_trim(move, state, runtime)
     setup = state.setup
-    row = _grown_row(max(TYPICAL_GROWTH, 2 * setup.costs.example_tokens), state, runtime)
+    row = runtime.longer_row(state.best, max(TYPICAL_GROWTH, 2 * setup.costs.example_tokens))
     writing = setup.costs.optimizer * NEEDS[move.proposer].optimizer_calls
     rows = min(FEWEST_ROWS, setup.dev_size)
     # The best must meet the same rows, and the proposal may use up half of those that it has met.
@@ -91,27 +86,6 @@ def _has_room_to_gain(move: Move, state: Search, runtime: NodeRuntime) -> bool:
     if NEEDS[move.proposer].examples and best.rows >= ENOUGH_TO_TELL:
         return 1 - (best.score or 0) > 3 * state.recipe.length_price
     return not _is_flawless(state, runtime)
-
-
-def _crowds_out_examples(state: Search, runtime: NodeRuntime) -> bool:
-    """Whether a second round of edits would take the money that a first race of examples needs."""
-    tried = {each.proposer for each in state.candidates}
-    if "critique" not in tried or "select_examples" in tried:
-        return False
-    waiting = [move for move in state.agenda if move.proposer == "select_examples"]
-    if not any(_has_work(move, state, runtime) for move in waiting):
-        return False
-    needs = NEEDS["select_examples"]
-    row = _grown_row(needs.examples * state.setup.costs.example_tokens, state, runtime)
-    return not runtime.budget.for_search(row).allow(
-        row * needs.candidates * state.recipe.block_size
-    )
-
-
-def _grown_row(tokens: float, state: Search, runtime: NodeRuntime) -> Usage:
-    """The cost of a row under the best prompt, if that were longer by so many tokens."""
-    growth = state.setup.endpoints["model"].usage(tokens, 0).but(calls=0)
-    return runtime.row_cost(state.best) + growth
 
 
 def _is_out_of_rows(state: Search, runtime: NodeRuntime) -> bool:

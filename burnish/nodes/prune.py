@@ -18,7 +18,7 @@ def prune(state: Search, runtime: NodeRuntime) -> Update:
     if state.stage == "drop":
         return runtime.propose(filter(None, [next_drop(state, runtime)]))
     drafts = []
-    for candidate in state.latest_edits:
+    for candidate in state.edits_to_prune:
         parent = state.candidates[candidate.parent or 0]
         for changes in _subsets(candidate, state, runtime):
             prompts, made = edited(parent, changes, runtime.guards)
@@ -29,8 +29,8 @@ def prune(state: Search, runtime: NodeRuntime) -> Update:
 
 
 def _on_top_of_the_best(state: Search, runtime: NodeRuntime) -> Iterator[Draft]:
-    """Only one prompt wins a race, but edits to the others may add to its gain."""
-    for candidate in state.outraced_edits:
+    """Only one candidate wins a race, but the others' edits may add to its gain."""
+    for candidate in state.edits_to_combine:
         prompts, made = edited(state.best, candidate.changes, runtime.guards)
         origin = f"{candidate.origin}, added to candidate {state.best_id}"
         rows = sorted(candidate.learned_from)

@@ -53,6 +53,7 @@ def _review_finalist(state: Search, runtime: NodeRuntime) -> Update:
         "best_id": fallback.id,
         "agenda": [Move(stage="refine", proposer="critique")],
         "gained": False,
+        "repeated": True,
         "stop_reason": None,
     }
 

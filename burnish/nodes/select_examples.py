@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from burnish.recipes.stages import NEEDS
 from burnish.runtime.demonstrations import showable, with_examples
 from burnish.runtime.failures import fresh_failures, survey
 from burnish.runtime.node_runtime import NodeRuntime
@@ -11,15 +12,14 @@ from burnish.runtime.retrieval import retrieval_drafts
 from burnish.runtime.step_examples import step_example_sets
 from burnish.selection import sampling
 from burnish.selection.batches import in_batches
-from burnish.selection.selector import FEWEST_ROWS, Trial
+from burnish.selection.selector import Trial
 from burnish.state.candidate import Candidate
 from burnish.state.counts import count
 from burnish.state.example import Example
 from burnish.state.search import Search, Update
+from burnish.state.usage import Limits, Usage, total
 
-SMALL_SET, LARGE_SET, LARGEST_SET = 8, 32, 64
-# A set is cut down until the budget can score it on this many rows.
-ROWS_TO_AFFORD = 4 * FEWEST_ROWS
+SMALL_SET, LARGE_SET, LARGEST_SET = 8, 32, 100
 
 
 def select_examples(state: Search, runtime: NodeRuntime) -> Update:
@@ -34,8 +34,8 @@ def select_examples(state: Search, runtime: NodeRuntime) -> Update:
         return runtime.propose([_wrong_answers_first(rows, state, runtime)])
     is_first_visit = all(each.proposer != "select_examples" for each in state.candidates)
     if is_first_visit:
-        retrieved = retrieval_drafts(rows, state, runtime)
-        return runtime.propose([*retrieved, *_first_sets(rows, state, runtime)])
+        drafts = [*retrieval_drafts(rows, state, runtime), *_first_sets(rows, state, runtime)]
+        return runtime.propose(_as_many_as_can_race(drafts, state, runtime))
     # A prompt that retrieves has every row already.
     return {} if state.best.prompt.retrieval else runtime.propose(_later_sets(rows, state, runtime))
 
@@ -65,12 +65,12 @@ def _first_sets(rows: Sequence[Example], state: Search, runtime: NodeRuntime) ->
     yield large
     size = min(len(large.rows), state.recipe.few_shot_count or LARGE_SET)
     is_large = size > 1.5 * SMALL_SET
-    if is_large and not state.recipe.few_shot_count:
-        yield with_examples(state, runtime, best, rows[:SMALL_SET], f"{SMALL_SET} random examples")
     # Many examples can teach what the edits did, or clash with them.
     parent = state.baseline if is_large else best
     origin = count(size, "random example") + ("" if parent is best else ", without the edits")
     yield with_examples(state, runtime, parent, rows[:size], origin)
+    if is_large and not state.recipe.few_shot_count:
+        yield with_examples(state, runtime, best, rows[:SMALL_SET], f"{SMALL_SET} random examples")
 
 
 def _later_sets(rows: Sequence[Example], state: Search, runtime: NodeRuntime) -> Iterator[Draft]:
@@ -99,10 +99,33 @@ def _affordable(
         # Left in turns by class, the examples would suggest which answer comes next.
         chosen = state.rng("order").sample(rows[:size], size)
         draft = with_examples(state, runtime, parent, chosen, "")
-        prompts = {**parent.prompts, **draft.prompts}
-        candidate = Candidate(id=len(state.candidates), prompts=prompts, parent=parent.id)
-        scoring = runtime.row_cost(candidate) * min(ROWS_TO_AFFORD, state.setup.dev_size)
-        fits = runtime.allowance(candidate).allow(scoring.but(calls=0))
-        if size <= 2 or (fits and not runtime.guards.objection(prompts)):
+        cost, allowance = _first_round([draft], state, runtime)
+        # Fewer examples save no calls.
+        fits = allowance.allow(cost.but(calls=0))
+        if size <= 2 or (fits and not runtime.guards.objection(draft.all_prompts)):
             return replace(draft, origin=count(size, f"{kind} example"))
         size = size * 3 // 4
+
+
+def _as_many_as_can_race(
+    drafts: Sequence[Draft], state: Search, runtime: NodeRuntime
+) -> Sequence[Draft]:
+    """The first draft, and those after it that the budget can score on a whole first round."""
+    for size in range(len(drafts), 1, -1):
+        cost, allowance = _first_round(drafts[:size], state, runtime)
+        if allowance.allow(cost):
+            return drafts[:size]
+    return drafts[:1]
+
+
+def _first_round(
+    drafts: Sequence[Draft], state: Search, runtime: NodeRuntime
+) -> tuple[Usage, Limits]:
+    """What the first round of their race would cost, and what the race may spend."""
+    unscored = len(state.candidates)
+    rivals = [
+        Candidate(id=unscored, prompts=each.all_prompts, parent=each.parent.id) for each in drafts
+    ]
+    rows = min(state.recipe.block_size, state.setup.dev_size)
+    allowance = runtime.allowance(*rivals).scaled(NEEDS["select_examples"].share)
+    return total(map(runtime.row_cost, rivals)) * rows, allowance

@@ -1,16 +1,23 @@
-"""Synthesize: answer a critique with one small edit for each cause, or with a rewrite."""
+"""Synthesize: answer a critique with small edits, or with a rewrite."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from burnish.programs.edits import instruction_of
 from burnish.prompts import instruction
 from burnish.prompts.briefing import Case
+from burnish.recipes.stages import NEEDS, TYPICAL_GROWTH
+from burnish.runtime.costs import tokens_in
 from burnish.runtime.failures import cases_as_text
 from burnish.runtime.node_runtime import NodeRuntime
 from burnish.runtime.proposals import Draft, as_main
 from burnish.runtime.rewording import edited, is_short, rewritten
 from burnish.state.candidate import Candidate, Change
+from burnish.state.layout import asked_index
+from burnish.state.recipe import EditStyle
 from burnish.state.search import Cause, Feedback, Search, Update
+
+LONGEST_BRIEF = 1000
+"""A prompt of more tokens than this has its own guide, and needs only its rules mended."""
 
 
 def synthesize(state: Search, runtime: NodeRuntime) -> Update:
@@ -29,23 +36,48 @@ def synthesize(state: Search, runtime: NodeRuntime) -> Update:
 def _edit(
     parent: Candidate, feedback: Feedback, cases: str, state: Search, runtime: NodeRuntime
 ) -> Iterator[Draft]:
-    """One draft for each prompt that is edited, so that only one prompt changes at a time."""
+    """One draft for each style and each prompt, so that only one prompt changes at a time."""
     causes = [
         f"{cause.text} (in the prompt '{cause.prompt}')" if len(parent.prompts) > 1 else cause.text
         for cause in feedback.causes
     ]
-    ask = instruction.edit(runtime.briefing(parent), causes, cases, state.objections)
-    reply = runtime.optimizer.ask(ask)
-    changes = [
-        _as_change(each, parent, feedback, runtime) for each in (reply.edits if reply else ())
-    ]
-    for name in dict.fromkeys(change.prompt for change in changes):
-        own = [change for change in changes if change.prompt == name]
-        prompts, made = edited(parent, own, runtime.guards)
-        if made:
-            origin = "an edit" if len(made) == 1 else f"{len(made)} edits"
-            origin += f" to '{name}'" if len(prompts) > 1 else ""
-            yield Draft(parent, prompts, origin, feedback.rows, made, feedback.text)
+    styles, briefing = _styles(parent, state, runtime), runtime.briefing(parent)
+    asks = [instruction.edit(each, briefing, causes, cases, state.objections) for each in styles]
+    for style, reply in zip(styles, runtime.optimizer.ask_all(asks), strict=True):
+        edits = reply.edits if reply else ()
+        changes = [_as_change(each, parent, feedback, runtime) for each in edits]
+        for name in dict.fromkeys(change.prompt for change in changes):
+            own = [change for change in changes if change.prompt == name]
+            prompts, made = edited(parent, own, runtime.guards)
+            if made:
+                origin = _origin(style, len(made)) + (f" to '{name}'" if len(prompts) > 1 else "")
+                yield Draft(parent, prompts, origin, feedback.rows, made, feedback.text)
+
+
+def _styles(parent: Candidate, state: Search, runtime: NodeRuntime) -> Sequence[EditStyle]:
+    """The styles to ask for. A brief prompt's first round has as many as can be raced."""
+    recipe, prompt = state.recipe, parent.prompt
+    first, *others = recipe.edit_styles
+    is_first_round = all(each.proposer != "critique" for each in state.candidates)
+    is_brief = len(parent.prompts) == 1 and tokens_in(prompt.editable_text) <= LONGEST_BRIEF
+    if not (is_first_round and is_brief):
+        return [first]
+    if not recipe.question_last or prompt.added_inputs or asked_index(prompt) is None:
+        others = [each for each in others if each != "question"]
+    row = runtime.longer_row(parent, TYPICAL_GROWTH)
+    for_race = runtime.budget.for_search(row).scaled(NEEDS["critique"].share)
+    affordable = for_race.times(row * min(recipe.block_size, state.setup.dev_size))
+    return [first, *(each for count, each in enumerate(others, 2) if count <= affordable)]
+
+
+def _origin(style: EditStyle, edits: int) -> str:
+    match style:
+        case "rules":
+            return "an edit" if edits == 1 else f"{edits} edits"
+        case "guide":
+            return "a guide"
+        case "question":
+            return "a closing question"
 
 
 def _as_change(

@@ -16,6 +16,7 @@ from burnish.scoring.analysis import analyse
 from burnish.selection.aggregate import aggregate
 from burnish.selection.final_test import CHEAPER_RATIO, conclude
 from burnish.selection.statistics import subset_t_test
+from burnish.selection.strata import leads_clearly
 from burnish.state.candidate import Prompts
 from burnish.state.counts import count
 from burnish.state.endpoint import Endpoint
@@ -76,6 +77,7 @@ def _with_verdict(result: Result, test: TestResults, state: Search, runtime: Nod
         goal="cost" if moves_to_save else setup.goal,
         margin=setup.margin,
         classes=bool(setup.labels),
+        led_search=leads_clearly(runtime.objective, runtime.results, state.best_id, state.baseline),
     )
     comparison = conclusion.comparison
     result = result.but(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from burnish.prompts.ask import Ask, Typed, bullets, numbered, sections
 from burnish.prompts.briefing import Briefing
+from burnish.state.recipe import EditStyle
 
 MOST_CAUSES = 6
 
@@ -12,6 +13,27 @@ _SELF_CONTAINED = (
     "prompt says about the form of the answer. The input is attached for you, so write no "
     "placeholder for it, and copy no example."
 )
+
+
+_EDIT_STYLES: dict[EditStyle, str] = {
+    "rules": (
+        "Make one edit for each cause. Correct a wrong rule where it stands, and add a missing "
+        "one. State a general rule with the signs to look for, so that it holds for new inputs "
+        "and does not draw in cases that are now right. If the prompt never says what the "
+        "possible answers mean, one edit may define them all."
+    ),
+    "guide": (
+        "Make one edit, which adds a short guide to the whole task. Say what each possible answer "
+        "covers, as the right answers show, or else list the steps that decide the answer. Give "
+        "every answer equal weight, even one that is now given too often. Say what to look for, "
+        "in plain words, and not what to avoid. Use at most 150 words."
+    ),
+    "question": (
+        "Make one edit, which adds a question right after the input, where the model reads it "
+        "last. The question turns its attention to what decides the answer, leans toward no "
+        "answer, and asks for the reply in its usual form. Use at most 30 words."
+    ),
+}
 
 
 class Mutations(Typed):
@@ -99,7 +121,11 @@ def critique(briefing: Briefing, summary: str, cases: str, tried: Sequence[str])
 
 
 def edit(
-    briefing: Briefing, causes: Sequence[str], cases: str, objections: Sequence[str]
+    style: EditStyle,
+    briefing: Briefing,
+    causes: Sequence[str],
+    cases: str,
+    objections: Sequence[str],
 ) -> Ask[Edits]:
     several = len(briefing.prompts) > 1
     text = sections(
@@ -109,12 +135,9 @@ def edit(
         ("Causes of its failures", numbered(causes)),
         ("A reviewer rejected earlier drafts because", bullets(objections)),
         ("Cases", cases),
-        "Make one edit for each cause. Correct a wrong rule where it stands, and add a missing "
-        "one. State a general rule with the signs to look for, so that it holds for new inputs "
-        "and does not draw in cases that are now right. If the prompt never says what the "
-        "possible answers mean, one edit may define them all. Be brief and direct, in the "
-        "prompt's own language and style. Copy no case, change no template variable or tag, and "
-        "keep the form of the answer. For each edit give:\n"
+        f"{_EDIT_STYLES[style]} Be brief and direct, in the prompt's own language and style. "
+        "Copy no case, change no template variable or tag, and keep the form of the answer. For "
+        "each edit give:\n"
         "- group: the number of its cause;\n"
         f"- prompt: {'the name of the prompt to change' if several else 'an empty string'};\n"
         "- find: a passage copied exactly from the prompt, or an empty string to add a rule at "

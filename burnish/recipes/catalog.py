@@ -10,7 +10,7 @@ RECIPES: dict[RecipeName, Recipe] = {
         scoring="race",
         repeat=True,
         effort=1000,
-        refine_rounds=2,
+        edit_styles=("rules", "guide", "question"),
     ),
     "paper": Recipe(
         stages=("instruction", "examples", "sequential", "reasoning", "framing"),

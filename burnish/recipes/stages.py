@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from burnish.state.recipe import Move, Proposer, Recipe, Stage
 
+TYPICAL_GROWTH = 100
+"""Tokens that a proposal is expected to add."""
+
 
 @dataclass(frozen=True)
 class Needs:

@@ -18,7 +18,7 @@ _SHAPED_BY: dict[str, Collection[str]] = {
     **dict.fromkeys(["stages", "skip", "repeat", "effort", "max_prompt_tokens"], ()),
     **dict.fromkeys(["few_shot_count", "example_choice", "example_pool"], _SHOW_EXAMPLES),
     **dict.fromkeys(["refine_instruction", "survey_failures", "rewrite"], _EDIT),
-    **dict.fromkeys(["top_n", "mistakes_shown"], _EDIT),
+    **dict.fromkeys(["top_n", "mistakes_shown", "edit_styles"], _EDIT),
     "refine_rounds": [*_EDIT, "mutate"],
     "mutate_rounds": ["mutate"],
     "style_variations": ["mutate"],

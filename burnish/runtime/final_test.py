@@ -1,11 +1,12 @@
 """Running the held-out rows, in stages, under the starting prompt and the finalist."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from burnish.runtime.node_runtime import NodeRuntime
-from burnish.selection.final_test import is_settled, stage_sizes
+from burnish.selection.final_test import settled_gain, stage_sizes
+from burnish.selection.lost_classes import lost_classes, rows_to_check
 from burnish.state.candidate import Prompts
 from burnish.state.errors import ProviderError
 from burnish.state.example import Example
@@ -52,15 +53,7 @@ def run_final_test(state: Search, runtime: NodeRuntime, others: Sequence[Prompts
     for start, end in pairwise([0, *stage_sizes(len(rows))]):
         _run_stage(test, rows[start:end], prompts, state, runtime)
         may_stop = end < len(rows) and test.rows and not others
-        if may_stop and is_settled(
-            setup.metric,
-            test.rows,
-            test.before,
-            test.after,
-            test.planned,
-            classes=bool(setup.labels),
-            unscored=rows[end:],
-        ):
+        if may_stop and _is_clear(test, rows[end:], prompts, state, runtime):
             test.unpaid = 0
             break
     if rows and not test.rows and (causes := runtime.evaluator.empty_replies):
@@ -76,6 +69,25 @@ def _test_rows(state: Search, runtime: NodeRuntime) -> list[Example]:
     shown = {each.key for prompt in state.best.prompts.values() for each in prompt.rows}
     rows = [row for row in runtime.record.rows(state.setup.test) if row.key not in shown]
     return rows if state.best_id or runtime.reference else rows[:ROWS_WITHOUT_A_FINALIST]
+
+
+def _is_clear(
+    test: TestResults,
+    unscored: Sequence[Example],
+    prompts: Sequence[Prompts],
+    state: Search,
+    runtime: NodeRuntime,
+) -> bool:
+    """Whether the test can stop early: the scores are settled, and no class has been lost."""
+    gain = settled_gain(state.setup.metric, test.rows, test.before, test.after)
+    if gain is None:
+        return False
+    if not state.setup.labels or gain < 0:
+        return True
+    # These rows are no fair sample, so they stay out of the scores.
+    checked = replace(test, rows=[*test.rows], by_prompt=[[*each] for each in test.by_prompt])
+    _run_stage(checked, rows_to_check(test.rows, test.after, unscored), prompts, state, runtime)
+    return not lost_classes(checked.rows, checked.before, checked.after)
 
 
 def _run_stage(

@@ -111,6 +111,11 @@ class NodeRuntime:
     def row_cost(self, candidate: Candidate) -> Usage:
         return row_cost(candidate, self._state, self.results)
 
+    def longer_row(self, candidate: Candidate, tokens: float) -> Usage:
+        """The cost of a row under a candidate, if that were longer by so many tokens."""
+        growth = self._state.setup.endpoints["model"].usage(tokens, 0).but(calls=0)
+        return self.row_cost(candidate) + growth
+
     def finalist_cost(self, *candidates: Candidate) -> Usage | None:
         """The cost of a row under the dearest of these, or None if there is only the baseline."""
         costs = [self.row_cost(each) for each in candidates if each.id]

@@ -22,6 +22,10 @@ class Draft:
     critique: str = ""
     group: str = ""
 
+    @property
+    def all_prompts(self) -> dict[str, Prompt]:
+        return {**self.parent.prompts, **self.prompts}
+
 
 def as_main(parent: Candidate, prompt: Prompt) -> Prompts:
     """Name a prompt as the replacement for `parent.prompt`."""
@@ -34,7 +38,7 @@ def admit(state: Search, guards: Guards, drafts: Iterable[Draft]) -> list[Candid
     next_id = len(state.candidates)
     admitted = []
     for draft in drafts:
-        prompts = {**draft.parent.prompts, **draft.prompts}
+        prompts = draft.all_prompts
         learned_from = draft.parent.learned_from.union(draft.rows)
         candidate = known.get(_identity(prompts))
         if candidate is None:

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from burnish.selection.aggregate import class_of
-from burnish.selection.lost_classes import found_classes, lost_classes
+from burnish.selection.lost_classes import lost_classes
 from burnish.selection.statistics import SIGNIFICANCE, Comparison, compare, examples_for_margin
 from burnish.state.example import Example, Grade
 
@@ -14,10 +13,11 @@ EARLY_ALPHA = 0.003
 """The error rate that each early look spends. The last look has the rest of the 5%."""
 CHEAPER_RATIO = 0.9
 """A finalist counts as cheaper at this share of the baseline's cost, or less."""
-DEARER_P_VALUE = 0.075
-"""An unproven finalist that costs more is returned only at this p-value, or less."""
-BARELY_DEARER_RATIO, BARELY_DEARER_P_VALUE = 1.1, 0.2
+BARELY_DEARER_RATIO = 1.1
 """A small edit to a long prompt costs next to nothing, and so needs less evidence."""
+DEARER_P_VALUES = (0.075, 0.2, 1.0)
+"""The p-value at which an unproven finalist that costs more is returned, if none, one or both of
+these hold: it is barely dearer, and it led clearly in the search too."""
 
 _MOST_CLASSES_TO_NAME = 3
 
@@ -39,32 +39,13 @@ def stage_sizes(rows: int) -> list[int]:
     return [size for size in EARLY_LOOKS if 1.5 * size <= rows] + [rows]
 
 
-def is_settled(
-    metric: str,
-    rows: Sequence[Example],
-    before: Sequence[Grade],
-    after: Sequence[Grade],
-    planned: int,
-    *,
-    classes: bool = False,
-    unscored: Sequence[Example] | None = None,
-) -> bool:
-    """Whether the test can stop here. Ask only at the end of a stage.
-
-    With `classes`, a gain stops the test only when no class can still turn out lost. That
-    takes `unscored`, the test rows yet to come.
-    """
-    if len(rows) >= planned:
-        return True
-    low, high = compare(metric, rows, before, after, alpha=EARLY_ALPHA).interval
-    if high < 0:
-        return True
-    if not classes:
-        return low > 0
-    if low <= 0 or unscored is None:
-        return False
-    at_risk = {*found_classes(rows, before), *(class_of(row.answer) for row in unscored)}
-    return at_risk.issubset(found_classes(rows, after))
+def settled_gain(
+    metric: str, rows: Sequence[Example], before: Sequence[Grade], after: Sequence[Grade]
+) -> float | None:
+    """The gain, if an early look shows which prompt is better. Ask only at the end of a stage."""
+    comparison = compare(metric, rows, before, after, alpha=EARLY_ALPHA)
+    low, high = comparison.interval
+    return comparison.gain if low > 0 or high < 0 else None
 
 
 def conclude(
@@ -78,6 +59,7 @@ def conclude(
     goal: Literal["accuracy", "cost"],
     margin: float,
     classes: bool,
+    led_search: bool = False,
 ) -> Conclusion:
     """The verdict on the rows that were scored, of the `planned` rows that might have been."""
     comparison, alpha = _adjusted_comparison(metric, rows, before, after, planned)
@@ -102,7 +84,7 @@ def conclude(
         return Conclusion("unchanged", comparison, "test_more", needed)
     if comparison.gain <= 0:
         return Conclusion("unchanged", comparison, "keep")
-    if not _is_worth_its_cost(cost_ratio, comparison, before, after):
+    if not _is_worth_its_cost(cost_ratio, comparison, before, after, led_search):
         reason = "The best candidate costs more, and its lead could well be chance."
         return Conclusion("unchanged", comparison, "test_more", comparison.examples_needed, reason)
     return Conclusion("unproven", comparison, "test_more", comparison.examples_needed)
@@ -131,24 +113,28 @@ def _adjusted_comparison(
 ) -> tuple[Comparison, float]:
     """The comparison at the error rate of the look that ended the test, and that rate."""
     early_looks = stage_sizes(planned)[:-1]
-    if early_looks and len(rows) <= early_looks[-1]:
-        comparison = compare(metric, rows, before, after, alpha=EARLY_ALPHA)
-        low, high = comparison.interval
-        if low > 0 or high < 0:
-            return comparison, EARLY_ALPHA
-    # A test that the budget cut short has had its last look too.
-    alpha = SIGNIFICANCE - EARLY_ALPHA * len(early_looks)
+    was_early = early_looks and len(rows) <= early_looks[-1]
+    if was_early and settled_gain(metric, rows, before, after) is not None:
+        alpha = EARLY_ALPHA
+    else:
+        # A test that the budget cut short has had its last look too.
+        alpha = SIGNIFICANCE - EARLY_ALPHA * len(early_looks)
     return compare(metric, rows, before, after, alpha=alpha), alpha
 
 
 def _is_worth_its_cost(
-    cost_ratio: float, comparison: Comparison, before: Sequence[Grade], after: Sequence[Grade]
+    cost_ratio: float,
+    comparison: Comparison,
+    before: Sequence[Grade],
+    after: Sequence[Grade],
+    led_search: bool,
 ) -> bool:
     """Whether an unproven gain leans clearly enough the finalist's way for what it costs."""
-    if cost_ratio > BARELY_DEARER_RATIO:
-        return comparison.p_value <= DEARER_P_VALUE
+    is_barely_dearer = cost_ratio <= BARELY_DEARER_RATIO
     breaks_nothing = all(new.score >= old.score for old, new in zip(before, after, strict=True))
-    return cost_ratio <= 1 or breaks_nothing or comparison.p_value <= BARELY_DEARER_P_VALUE
+    if cost_ratio <= 1 or (is_barely_dearer and breaks_nothing):
+        return True
+    return comparison.p_value <= DEARER_P_VALUES[is_barely_dearer + led_search]
 
 
 def _lost_reason(lost: Sequence[str]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil, copysign, hypot, log2, sqrt
+from math import ceil, copysign, log2, sqrt
 from typing import NamedTuple
 
 from burnish.selection.selector import (
@@ -14,7 +14,7 @@ from burnish.selection.selector import (
     cost_of,
     trials_on,
 )
-from burnish.selection.strata import failures_first, stratum_weights
+from burnish.selection.strata import failures_first, standard_error, stratum_weights
 from burnish.state.candidate import CandidateId
 from burnish.state.example import RowId
 from burnish.state.results import Results
@@ -110,13 +110,7 @@ class SuccessiveHalving:
         leads = []
         for each in admitted:
             gain = objective.score(results, each.id, met, weights) - to_beat
-            mine, theirs = results.of(each.id), results.of(best.id)
-            changes = [
-                weight * (mine[row].score - theirs[row].score)
-                for row, weight in zip(met, weights, strict=True)
-            ]
-            # One imagined change keeps a tie on few rows from looking certain.
-            error = hypot(1, *changes) / len(met)
+            error = standard_error(results, each.id, best.id, met, weights)
             leads.append(Lead(each, round(gain - self._price(each, best), 9), error))
         return sorted(leads, key=lambda lead: -lead.net_gain)
 

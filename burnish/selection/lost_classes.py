@@ -10,12 +10,7 @@ from burnish.state.example import Example, Grade
 
 _LEAST_MISS_RATE = 0.15
 """Rare classes are harder than the rest, so even a good prompt may miss this share of them."""
-
-
-def found_classes(rows: Sequence[Example], grades: Sequence[Grade]) -> Counter[str]:
-    """How many rows of each class a prompt got right."""
-    pairs = zip(rows, grades, strict=True)
-    return Counter(class_of(row.answer) for row, grade in pairs if _is_right(grade))
+MOST_ROWS_TO_CHECK = 16
 
 
 def lost_classes(
@@ -25,7 +20,7 @@ def lost_classes(
 
     Among many classes with a row or two each, any change of prompt loses some and gains others.
     """
-    old, new = found_classes(rows, before), found_classes(rows, after)
+    old, new = _found_classes(rows, before), _found_classes(rows, after)
     lost = [label for label, _ in old.most_common() if label not in new]
     gained = [label for label in new if label not in old]
     has_collapsed = len(new) <= 1 and len(old) > len(new)
@@ -37,6 +32,22 @@ def lost_classes(
         ]
     spelling = {class_of(row.answer): row.answer for row in rows}
     return [spelling[label] for label in lost]
+
+
+def rows_to_check(
+    rows: Sequence[Example], after: Sequence[Grade], unscored: Sequence[Example]
+) -> list[Example]:
+    """The unscored rows that could best show a lost class: those of the largest not yet found."""
+    found = _found_classes(rows, after)
+    sizes = Counter(class_of(row.answer) for row in [*rows, *unscored])
+    at_risk = [row for row in unscored if class_of(row.answer) not in found]
+    return sorted(at_risk, key=lambda row: -sizes[class_of(row.answer)])[:MOST_ROWS_TO_CHECK]
+
+
+def _found_classes(rows: Sequence[Example], grades: Sequence[Grade]) -> Counter[str]:
+    """How many rows of each class a prompt got right."""
+    pairs = zip(rows, grades, strict=True)
+    return Counter(class_of(row.answer) for row, grade in pairs if _is_right(grade))
 
 
 def _is_right(grade: Grade) -> bool:

@@ -7,6 +7,7 @@ what a challenger mends. Failures are therefore drawn more often, and count for 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
+from math import hypot
 from statistics import fmean
 
 from burnish.selection.objective import Objective
@@ -16,6 +17,8 @@ from burnish.state.example import RowId
 from burnish.state.results import Results
 
 FAILURE_SHARE = 0.4
+CLEAR_LEAD = 1.5
+"""In standard errors."""
 
 
 def failures_first(contest: Contest) -> list[RowId]:
@@ -75,6 +78,38 @@ def estimated_gain(
     rows = results.shared(candidate, rival[0].id)
     if not rows:
         return None
+    return objective.gain(results, candidate, rival[0].id, _weights(rows, rival, results))
+
+
+def leads_clearly(
+    objective: Objective, results: Results, candidate: CandidateId, baseline: Candidate
+) -> bool:
+    """Whether the search rows put a candidate well ahead of the starting prompt."""
+    gain = estimated_gain(objective, results, candidate, [baseline])
+    if gain is None:
+        return False
+    rows = results.shared(candidate, baseline.id)
+    weights = _weights(rows, [baseline], results)
+    return gain >= CLEAR_LEAD * standard_error(results, candidate, baseline.id, rows, weights)
+
+
+def standard_error(
+    results: Results,
+    candidate: CandidateId,
+    rival: CandidateId,
+    rows: Sequence[RowId],
+    weights: Sequence[float],
+) -> float:
+    """The standard error of a candidate's lead over a rival, on these weighted rows."""
+    mine, theirs = results.of(candidate), results.of(rival)
+    changes = [
+        weight * (mine[row].score - theirs[row].score)
+        for row, weight in zip(rows, weights, strict=True)
+    ]
+    # One imagined change keeps a tie on few rows from looking certain.
+    return hypot(1, *changes) / len(rows)
+
+
+def _weights(rows: Sequence[RowId], rival: Sequence[Candidate], results: Results) -> list[float]:
     known = {row: result.score for row, result in results.of(rival[0].id).items()}
-    weights = stratum_weights(rows, known, rows_stood_for(rival, results))
-    return objective.gain(results, candidate, rival[0].id, weights)
+    return stratum_weights(rows, known, rows_stood_for(rival, results))

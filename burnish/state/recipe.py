@@ -35,6 +35,7 @@ Proposer = Literal[
     "formula",
     "shots",
 ]
+EditStyle = Literal["rules", "guide", "question"]
 
 
 class Move(Value):
@@ -58,7 +59,7 @@ class Recipe(Value):
     """The selector: successive halving, every development row, several questions a call, or the
     cheapest candidate that is as good as the starting prompt."""
     repeat: bool = False
-    """Whether to go round the stages again for as long as one of them gains."""
+    """Whether to go round the stages a second time, and then for as long as one of them gains."""
     effort: PositiveInt | None = None
     """With no cap given, a run spends about as much as this many rows of the starting prompt."""
     length_price: NonNegativeFloat = 0.015
@@ -86,6 +87,8 @@ class Recipe(Value):
     """Whether a critique scores more rows to find failures, and holds half of them back."""
     rewrite: bool = False
     """Whether synthesis rewrites a short prompt whole, in place of making small edits."""
+    edit_styles: tuple[EditStyle, ...] = Field(("rules",), min_length=1)
+    """The kinds of edit that compete in a brief prompt's first round. Others use the first."""
     top_n: PositiveInt = 1
     """How many candidates go on to be critiqued."""
     mistakes_shown: PositiveInt = 24
@@ -112,7 +115,7 @@ class Recipe(Value):
     retrieval: bool = False
     """Whether examples that are retrieved for each input compete too."""
     question_last: bool = True
-    """Whether a fix to the answer format is also tried after the input."""
+    """Whether a question, or a fix to the answer format, is also tried after the input."""
     example_pool: PositiveInt = 25
     """Rows searched for wrong answers."""
     sequential_rounds: NonNegativeInt = 1
@@ -129,7 +132,7 @@ class Recipe(Value):
     shot_draws: PositiveInt = 5
     """Random draws for each design of the few-shot study."""
 
-    @field_validator("stages", "skip", mode="before")
+    @field_validator("stages", "skip", "edit_styles", mode="before")
     @classmethod
     def _split_at_commas(cls, names: object) -> object:
         return names.replace(",", " ").split() if isinstance(names, str) else names

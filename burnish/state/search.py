@@ -61,6 +61,8 @@ class Search(Value):
     """How many moves have been made."""
     gained: bool = False
     """Whether this pass over the stages has found a better candidate."""
+    repeated: bool = False
+    """Whether the first pass is over."""
     stop_reason: StopReason | None = None
     """Why the search ended, once it has."""
 
@@ -116,22 +118,23 @@ class Search(Value):
 
     @property
     def latest_edits(self) -> list[Candidate]:
-        """The newest candidates, if they were written from a critique and make several edits."""
+        """The newest candidates, if they were written from a critique."""
         newest = [each for each in self.candidates if each.move == self.candidates[-1].move]
-        written = [each for each in newest if each.proposer == "critique"]
-        return [each for each in written if len(each.changes) > 1 and each.rows]
+        return [each for each in newest if each.proposer == "critique" and each.changes]
 
     @property
-    def outraced_edits(self) -> list[Candidate]:
-        """Edits to an app's other prompts that did no harm, and have just lost to the best."""
-        best = self.best
-        if best.proposer != "critique" or best.move != self.candidates[-1].move:
+    def edits_to_prune(self) -> list[Candidate]:
+        """Of the latest edits, the sets that won, or that lost to their own parent."""
+        several = [each for each in self.latest_edits if len(each.changes) > 1 and each.rows]
+        return [each for each in several if self.best_id in (each.id, each.parent)]
+
+    @property
+    def edits_to_combine(self) -> list[Candidate]:
+        """Of the latest edits, those that did no harm but lost to another."""
+        if self.best not in self.latest_edits:
             return []
-        rivals = [each for each in self.candidates if each.move == best.move]
-        lost = [each for each in rivals if each.status == "passed over"]
-        edited = {change.prompt for change in best.changes}
-        others = [each for each in lost if each.changes and each.changes[0].prompt not in edited]
-        return [each for each in others if each.gain is None or each.gain > 0]
+        lost = [each for each in self.latest_edits if each.status == "passed over"]
+        return [each for each in lost if each.gain is None or each.gain > 0]
 
     def ancestors(self, candidate: Candidate) -> Iterator[Candidate]:
         """Its parent, that one's parent, and so on up to the baseline."""

@@ -98,7 +98,7 @@ class Task(Value):
     """Seeds the splits and every random draw."""
     review: ReviewMode = "never"
     """When to pause for a person's decision."""
-    concurrency: int = Field(16, ge=1, le=256)
+    concurrency: int = Field(32, ge=1, le=256)
     """The most calls in flight at once."""
     max_calls: PositiveInt | None = None
     """A hard cap on model calls."""

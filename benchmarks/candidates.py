@@ -1,0 +1,36 @@
+"""Score every candidate of a Burnish run on rows that the run never saw.
+
+The figures show what each stage is worth, and `benchmarks.replay` races them again with no model.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+
+from benchmarks import record
+from benchmarks.arguments import parse
+from benchmarks.compare import grade, new_folder, search
+from benchmarks.datasets import GROUPS, TASKS, load_tasks
+from benchmarks.methods import METHODS
+from benchmarks.trial import Tuned
+
+ROWS = 160
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    methods = {"burnish": METHODS["burnish"]}
+    given = parse(arguments, __doc__, [*GROUPS, *TASKS], methods, "candidates.jsonl")
+    tasks = load_tasks(given.tasks, given.data)
+    for method, task, seed in product(given.methods, tasks, given.seeds):
+        folder = new_folder(given.runs, task.name, method, seed)
+        tuned = search(task, method, seed, given.server, folder)
+        sample = replace(task, test=task.test[:ROWS])
+        for number, (name, render) in enumerate(tuned.candidates.items()):
+            if given.again or (task.name, name, seed) not in record.read(given.results):
+                candidate = Tuned(render, request=tuned.request)
+                run = grade(sample, candidate, given.server, folder / f"{number}.json")
+                record.append(replace(run, method=name, seed=seed), given.results)
+
+
+if __name__ == "__main__":
+    main()
