@@ -5,14 +5,17 @@ The figures show what each stage is worth, and `benchmarks.replay` races them ag
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
+import burnish
 from benchmarks import record
 from benchmarks.arguments import parse
 from benchmarks.compare import grade, new_folder, search
 from benchmarks.datasets import GROUPS, TASKS, load_tasks
 from benchmarks.methods import METHODS
 from benchmarks.trial import Tuned
+from benchmarks.with_burnish import render
 
 ROWS = 160
 
@@ -25,10 +28,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
         folder = new_folder(given.runs, task.name, method, seed)
         tuned = search(task, method, seed, given.server, folder)
         sample = replace(task, test=task.test[:ROWS])
-        for number, (name, render) in enumerate(tuned.candidates.items()):
+        for each in burnish.inspect(folder / "run").state.candidates:
+            name = f"{each.id}: {each.origin}"
             if given.again or (task.name, name, seed) not in record.read(given.results):
-                candidate = Tuned(render, request=tuned.request)
-                run = grade(sample, candidate, given.server, folder / f"{number}.json")
+                candidate = Tuned(partial(render, each.prompt), request=tuned.request)
+                run = grade(sample, candidate, given.server, folder / f"{each.id}.json")
                 record.append(replace(run, method=name, seed=seed), given.results)
 
 

@@ -45,8 +45,8 @@ def measure(method: Method, seed: int, latency: float, concurrency: int | None) 
         trial = Trial(task, server, seed, Path(folder), method.options)
         # In a process of its own, a method shares no interpreter lock with the endpoint.
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            messages, verdict = process.submit(_optimize, method, trial).result()
-        seconds = time.monotonic() - world.first_call if world.first_call else 0
+            messages, verdict, ended = process.submit(_optimize, method, trial).result()
+        seconds = ended - world.first_call if world.first_call else 0
     return Record(
         task=task.name,
         method=method.label,
@@ -59,10 +59,12 @@ def measure(method: Method, seed: int, latency: float, concurrency: int | None) 
     )
 
 
-def _optimize(method: Method, trial: Trial) -> tuple[Messages, str | None]:
+def _optimize(method: Method, trial: Trial) -> tuple[Messages, str | None, float]:
+    """The result, and when it came. The time that the process takes to exit is left out."""
     with redirect_stdout(sys.stderr):
         tuned = method.run(trial)
-    return tuned.render(Row({"ticket": "{ticket}"}, "")), tuned.verdict
+    ended = time.monotonic()
+    return tuned.render(Row({"ticket": "{ticket}"}, "")), tuned.verdict, ended
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

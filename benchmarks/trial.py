@@ -28,5 +28,3 @@ class Tuned:
     verdict: str | None = None
     request: dict[str, Any] = field(default_factory=dict)
     """What the method's requests need beyond the task's own settings, such as a JSON schema."""
-    candidates: dict[str, Callable[[Row], Messages]] = field(default_factory=dict)
-    """Every prompt that the search tried, by a name that holds no text from the data."""

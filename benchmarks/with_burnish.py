@@ -41,15 +41,10 @@ def optimize(trial: Trial) -> Tuned:
         progress=False,
         **keys,
     )
-    candidates = {
-        f"{each.id}: {each.origin}": partial(_render, each.prompt)
-        for each in burnish.inspect(trial.folder / "run").state.candidates
-        if each.status != "rejected"
-    }
-    usage, render = result.usage, partial(_render, result.prompt)
-    return Tuned(render, usage.calls, usage.tokens, result.verdict, limit, candidates)
+    usage = result.usage
+    return Tuned(partial(render, result.prompt), usage.calls, usage.tokens, result.verdict, limit)
 
 
-def _render(prompt: burnish.Prompt, row: Row) -> Messages:
+def render(prompt: burnish.Prompt, row: Row) -> Messages:
     messages = prompt.to_langchain().invoke(row.inputs).to_messages()
     return list(convert_to_openai_messages(messages))

@@ -65,12 +65,12 @@ def _first_sets(rows: Sequence[Example], state: Search, runtime: NodeRuntime) ->
     yield large
     size = min(len(large.rows), state.recipe.few_shot_count or LARGE_SET)
     is_large = size > 1.5 * SMALL_SET
+    if is_large and not state.recipe.few_shot_count:
+        yield with_examples(state, runtime, best, rows[:SMALL_SET], f"{SMALL_SET} random examples")
     # Many examples can teach what the edits did, or clash with them.
     parent = state.baseline if is_large else best
     origin = count(size, "random example") + ("" if parent is best else ", without the edits")
     yield with_examples(state, runtime, parent, rows[:size], origin)
-    if is_large and not state.recipe.few_shot_count:
-        yield with_examples(state, runtime, best, rows[:SMALL_SET], f"{SMALL_SET} random examples")
 
 
 def _later_sets(rows: Sequence[Example], state: Search, runtime: NodeRuntime) -> Iterator[Draft]:

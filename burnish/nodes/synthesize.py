@@ -45,7 +45,7 @@ def _edit(
     asks = [instruction.edit(each, briefing, causes, cases, state.objections) for each in styles]
     for style, reply in zip(styles, runtime.optimizer.ask_all(asks), strict=True):
         edits = reply.edits if reply else ()
-        changes = [_as_change(each, parent, feedback, runtime) for each in edits]
+        changes = [_as_change(each, style, parent, feedback, runtime) for each in edits]
         for name in dict.fromkeys(change.prompt for change in changes):
             own = [change for change in changes if change.prompt == name]
             prompts, made = edited(parent, own, runtime.guards)
@@ -81,7 +81,11 @@ def _origin(style: EditStyle, edits: int) -> str:
 
 
 def _as_change(
-    edit: instruction.Edit, parent: Candidate, feedback: Feedback, runtime: NodeRuntime
+    edit: instruction.Edit,
+    style: EditStyle,
+    parent: Candidate,
+    feedback: Feedback,
+    runtime: NodeRuntime,
 ) -> Change:
     cause = dict(enumerate(feedback.causes, 1)).get(edit.group, Cause(text=""))
     quoted = [name for name, each in parent.prompts.items() if edit.find and each.says(edit.find)]
@@ -92,6 +96,7 @@ def _as_change(
         replace=edit.replace,
         cause=cause.text,
         answers=tuple(dict.fromkeys(runtime.pool[row].answer for row in cause.rows)),
+        after_input=style == "question",
     )
 
 

@@ -26,6 +26,12 @@ class Change(Value):
     cause: str = ""
     answers: tuple[str, ...] = ()
     """The right answers of those failures."""
+    after_input: bool = False
+    """Whether it was asked for as text to follow the input."""
+
+    @property
+    def place(self) -> tuple[str, bool]:
+        return self.prompt, self.after_input
 
 
 class Candidate(Value):

@@ -130,11 +130,12 @@ class Search(Value):
 
     @property
     def edits_to_combine(self) -> list[Candidate]:
-        """Of the latest edits, those that did no harm but lost to another."""
+        """Of the latest edits, those that did no harm but lost to an edit in another place."""
         if self.best not in self.latest_edits:
             return []
         lost = [each for each in self.latest_edits if each.status == "passed over"]
-        return [each for each in lost if each.gain is None or each.gain > 0]
+        others = [each for each in lost if each.changes[0].place != self.best.changes[0].place]
+        return [each for each in others if each.gain is None or each.gain > 0]
 
     def ancestors(self, candidate: Candidate) -> Iterator[Candidate]:
         """Its parent, that one's parent, and so on up to the baseline."""
