@@ -114,7 +114,7 @@ class SampleRuns:
 
     @cached_property
     def unfinished(self):
-        world = World(repeatable=True, fault=lambda number, _: NO_CREDIT if number > 150 else None)
+        world = World(repeatable=True, fault=lambda number, _: NO_CREDIT if number > 250 else None)
         with suppress(burnish.ProviderError):
             self.route("unfinished", world, 120)
         return self.folder / "unfinished"

@@ -9,7 +9,8 @@ import burnish
 from tests.conftest import MODELS
 from tests.world import SEED_INSTRUCTION
 
-REFINE = {"stages": "refine", "refine_rounds": 1, "repeat": False, "test_size": 30, "dev_size": 40}
+STYLES = {"stages": "refine", "repeat": False, "test_size": 30, "dev_size": 40}
+REFINE = STYLES | {"edit_styles": "rules"}
 EXAMPLES = {"stages": "examples", "repeat": False, "test_size": 20, "dev_size": 40}
 
 
@@ -56,6 +57,17 @@ def test_a_rejections_reason_reaches_the_next_synthesis(world, optimize):
     assert second.proposal.candidate > first.proposal.candidate
     rejected = burnish.inspect(second.run).state.candidates[first.proposal.candidate]
     assert (rejected.status, rejected.rows) == ("rejected", 0)
+
+
+def test_each_style_of_edit_is_reviewed_and_rejecting_all_asks_for_one_more(world, optimize):
+    result, origins = optimize(world, review="each", settings=STYLES), []
+    for reason in ("Too long.", "Too vague.", "Too stiff."):
+        origins.append(result.proposal.origin)
+        result = answer(result, "reject", reason=reason)
+
+    assert origins[1:] == ["a guide", "a closing question"]
+    assert "- Too long.\n- Too vague.\n- Too stiff." in world.requests[-1]["messages"][0]["content"]
+    assert len(burnish.inspect(result.run).state.pending) == 1
 
 
 def test_a_rejected_finalist_is_never_returned(world, optimize):

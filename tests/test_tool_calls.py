@@ -77,7 +77,7 @@ def test_examples_are_tool_call_turns_wherever_the_prompt_goes(serve, optimize, 
 
     world = serve(ToolModel(answer))
     model = target().bind_tools([Assign])
-    result = optimize(model=model)
+    result = optimize(model=model, settings={"few_shot_count": 24})
     assert (result.verdict, result.score) == ("improved", 1)
     assert (result.usage.calls, result.usage.tokens) == (len(world.requests), world.tokens)
 
