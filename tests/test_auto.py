@@ -160,6 +160,26 @@ def test_styles_of_edit_compete_on_a_brief_prompt_if_all_can_be_scored(
         assert result.prompts == {"prompt": "a, b or c?\nGuide: b.\n\n{text}\nIs it c?"}
 
 
+def test_a_good_edit_whose_replies_run_on_is_mended_with_a_format_rule(serve, tmp_path):
+    rows = [{"text": f"{kind} number {n}", "label": kind} for kind in "ab" for n in range(45)]
+
+    def target(request):
+        kind, number = re.findall(r"(\w) number (\d+)", request)[-1]
+        if "Think." not in request:
+            return kind if int(number) % 2 else "ab"[kind == "a"]
+        return kind + ". That is so because of this and that." * request.endswith(number)
+
+    serve(Scripted(target, lambda request: [("", "Think.")]))
+    keys = {"model_options": {"max_tokens": 5}, "settings": {"few_shot_count": 0}, **MODELS}
+
+    result = burnish.optimize(
+        prompt="a or b?\n\n{text}", examples=rows, run=tmp_path / "run", progress=False, **keys
+    )
+
+    assert result.verdict == "improved"
+    assert result.prompts["prompt"].startswith('a or b?\nThink.\n\n{text}\n\nReply with "a"')
+
+
 def test_a_first_round_that_gains_nothing_gets_a_second_and_no_third(serve, optimize):
     world = serve(Scripted(lambda request: QUEUES[0], lambda request: [("", f"{len(request)}.")]))
 

@@ -82,7 +82,8 @@ def test_a_prompt_that_stops_finding_the_rare_class_is_never_returned(run, metri
     result = run(world, rows, "ok or fraud?\n\n{text}", metric=metric, settings=ONE_EDIT)
 
     assert (result.verdict, result.prompt) == ("unchanged", result.seed_prompt)
-    assert bool(result.finalist) == ("fraud" in result.reason) == (metric == "choice")
+    assert not result.finalist
+    assert "stopped finding a class" in burnish.inspect(result.run).state.candidates[1].objection
 
 
 @pytest.mark.parametrize("is_lost", [True, False])

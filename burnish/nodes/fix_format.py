@@ -1,4 +1,4 @@
-"""Fix the format: say what the allowable answers are, where replies often give none."""
+"""Fix the format: say what a reply must be, if many give no answer or an edit spoiled them."""
 
 from contextlib import suppress
 
@@ -15,13 +15,19 @@ MOST_LABELS_REPEATED = 20
 def fix_format(state: Search, runtime: NodeRuntime) -> Update:
     """Propose a format rule before the input and after it. Needs no call to the optimizer."""
     best = state.best
-    rule = _rule(best.prompt, state, runtime)
+    edit = runtime.edit_that_broke_the_format if state.stage == "refine" else None
+    source = edit or best
+    rule = _rule(source.prompt, state, runtime)
     places = {"a format rule after the input": True} if state.recipe.question_last else {}
     drafts = []
     for origin, after_input in (places | {"a format rule": False}).items() if rule else ():
         with suppress(EditError):
-            prompt = add_rule(best.prompt, rule, after_input=after_input)
-            drafts.append(Draft(best, as_main(best, prompt), origin))
+            prompts = as_main(best, add_rule(source.prompt, rule, after_input=after_input))
+            if edit:
+                origin, rows = f"{edit.origin}, with {origin}", sorted(edit.learned_from)
+                drafts.append(Draft(best, prompts, origin, rows, edit.changes, edit.critique))
+            else:
+                drafts.append(Draft(best, prompts, origin))
     return runtime.propose(drafts)
 
 

@@ -49,6 +49,8 @@ def _has_work(move: Move, state: Search, runtime: NodeRuntime) -> bool:
     if runtime.selector.scores_every_proposal and not _has_room_to_gain(move, state, runtime):
         return False
     match move.proposer:
+        case "fix_format" if move.stage == "refine":
+            return runtime.edit_that_broke_the_format is not None
         case "fix_format":
             was_tried = any(each.proposer == move.proposer for each in state.candidates)
             return not was_tried and _is_often_illegal(state, runtime)

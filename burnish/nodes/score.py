@@ -163,6 +163,8 @@ def _why_it_lost(
         return "It was not scored, for lack of budget or of usable replies."
     if objection := runtime.objective.objection(replies):
         return objection
+    if runtime.objective.loses_a_class(runtime.results, candidate.id, state.best_id):
+        return "It stopped finding a class that the best prompt so far finds."
     if winner != state.best_id:
         return f"Candidate {winner} did better."
     if (candidate.gain or 0) > 0:

@@ -49,7 +49,7 @@ def agenda(recipe: Recipe) -> list[Move]:
 def _proposers(stage: Stage, recipe: Recipe) -> tuple[Proposer, ...]:
     stages: dict[Stage, tuple[Proposer, ...]] = {
         "format": ("fix_format",),
-        "refine": ("critique", "prune") * recipe.refine_rounds,
+        "refine": ("critique", "fix_format", "prune") * recipe.refine_rounds,
         "instruction": ("mutate", "critique") * recipe.refine_rounds,
         "examples": ("select_examples",),
         "sequential": ("critique_examples", "critique") * recipe.sequential_rounds,

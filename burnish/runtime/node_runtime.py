@@ -106,7 +106,21 @@ class NodeRuntime:
         metric = self._state.setup.metric
         if metric == "tool_calls":  # Whether to make a call is the answer, and not its format.
             return Objective(metric, self.pool)
-        return Objective(metric, self.pool, self.answer_format.objection)
+        has_classes = bool(self._state.setup.labels)
+        return Objective(metric, self.pool, self.answer_format.objection, has_classes)
+
+    @property
+    def edit_that_broke_the_format(self) -> Candidate | None:
+        """The best of the latest edits that would have won, but for the form of its replies."""
+        state = self._state
+        ahead = [
+            each
+            for each in state.latest_edits
+            if each.parent == state.best_id
+            and (each.gain or 0) > 0
+            and self.objective.objection(self.results.of(each.id).values())
+        ]
+        return max(ahead, key=lambda each: each.gain or 0, default=None)
 
     def row_cost(self, candidate: Candidate) -> Usage:
         return row_cost(candidate, self._state, self.results)

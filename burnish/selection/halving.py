@@ -101,6 +101,10 @@ class SuccessiveHalving:
         admitted = [
             each for each in running if results.of(each.id) and objective.admits(results, each.id)
         ]
+        # The final test would turn such a winner down, and the search would have been wasted.
+        admitted = [
+            each for each in admitted if not objective.loses_a_class(results, each.id, best.id)
+        ]
         shared = set(results.shared(best.id, *(each.id for each in admitted)))
         met = [row for row in rows if row in shared]
         if not met:

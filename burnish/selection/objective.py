@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from burnish.selection.aggregate import aggregate
+from burnish.selection.lost_classes import lost_classes
 from burnish.state.candidate import CandidateId
 from burnish.state.example import Example, RowId
 from burnish.state.results import Results, RowResult
@@ -19,6 +20,7 @@ class Objective:
     rows: Mapping[RowId, Example]
     objection: Callable[[Iterable[RowResult]], str] = _no_objection
     """Why a candidate with these replies cannot win, whatever its score."""
+    has_classes: bool = False
 
     def score(
         self,
@@ -48,3 +50,11 @@ class Objective:
 
     def admits(self, results: Results, candidate: CandidateId) -> bool:
         return not self.objection(results.of(candidate).values())
+
+    def loses_a_class(self, results: Results, candidate: CandidateId, rival: CandidateId) -> bool:
+        """Whether it has stopped finding a class that the rival finds, on their shared rows."""
+        if not self.has_classes:
+            return False
+        rows = results.shared(candidate, rival)
+        before, after = ([results.of(each)[row] for row in rows] for each in (rival, candidate))
+        return bool(lost_classes([self.rows[row] for row in rows], before, after))
