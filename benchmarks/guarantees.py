@@ -47,6 +47,7 @@ def against_truth(world: World) -> Outcome:
     low, high = result.gain_interval or (0, 0)
     return {
         "improved": result.verdict == "improved",
+        "prompt changed": result.prompt != result.seed_prompt,
         "score minus truth": (result.score or 0) - seed - returned,
         "interval covers the gain": low <= returned <= high,
         "over 2 points worse": returned < -0.02,

@@ -178,6 +178,10 @@ def test_a_good_edit_whose_replies_run_on_is_mended_with_a_format_rule(serve, tm
 
     assert result.verdict == "improved"
     assert result.prompts["prompt"].startswith('a or b?\nThink.\n\n{text}\n\nReply with "a"')
+    settings = {"refine_instruction": False}
+    step = burnish.inspect(result.run).step - 1
+    forked = burnish.fork(result.run, step, settings=settings, run=tmp_path / "f", progress=False)
+    assert "Think." not in forked.prompts["prompt"]
 
 
 def test_a_first_round_that_gains_nothing_gets_a_second_and_no_third(serve, optimize):

@@ -23,7 +23,7 @@ _SHAPED_BY: dict[str, Collection[str]] = {
     "mutate_rounds": ["mutate"],
     "style_variations": ["mutate"],
     "retrieval": ["select_examples"],
-    "question_last": ["fix_format", "formula", "select_examples"],
+    "question_last": [*_EDIT, "fix_format", "formula", "select_examples"],
     "sequential_rounds": ["critique_examples", "critique"],
     "synthetic_count": ["critique_examples"],
     "validate_examples": ["critique_examples", "reason"],
@@ -86,7 +86,7 @@ def _obeying(old: Search, setup: Setup, settings: Collection[str]) -> list[Candi
     candidates = [old.baseline]
     for each in old.candidates[1:]:
         lineage = old.lineage(each)
-        is_outdated = any(kin.proposer in outdated or kin.stage in dropped for kin in lineage)
+        is_outdated = any(_authors(kin) & outdated or kin.stage in dropped for kin in lineage)
         was_barred = bool(old_guards.objection(each.prompts))
         if objection := guards.objection(each.prompts):
             each = each.but(status="rejected", objection=objection)
@@ -95,6 +95,11 @@ def _obeying(old: Search, setup: Setup, settings: Collection[str]) -> list[Candi
             each = each.but(status="passed over", objection="It was made under other settings.")
         candidates.append(each)
     return candidates
+
+
+def _authors(candidate: Candidate) -> set[str]:
+    """Who shaped it. Any component may carry on the edits that came from a critique."""
+    return {candidate.proposer, "critique"} if candidate.changes else {candidate.proposer}
 
 
 def _outdated_proposers(old: Recipe, new: Recipe, settings: Collection[str]) -> set[str]:
