@@ -5,7 +5,6 @@ The figures show what each stage is worth, and `benchmarks.replay` races them ag
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import product
 
 import burnish
@@ -15,7 +14,7 @@ from benchmarks.compare import grade, new_folder, search
 from benchmarks.datasets import GROUPS, TASKS, load_tasks
 from benchmarks.methods import METHODS
 from benchmarks.trial import Tuned
-from benchmarks.with_burnish import render
+from benchmarks.with_burnish import renderer
 
 ROWS = 160
 
@@ -31,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         for each in burnish.inspect(folder / "run").state.candidates:
             name = f"{each.id}: {each.origin}"
             if given.again or (task.name, name, seed) not in record.read(given.results):
-                candidate = Tuned(partial(render, each.prompt), request=tuned.request)
+                candidate = Tuned(renderer(each.prompt), request=tuned.request)
                 run = grade(sample, candidate, given.server, folder / f"{each.id}.json")
                 record.append(replace(run, method=name, seed=seed), given.results)
 

@@ -1,7 +1,7 @@
 """Burnish, through its public API."""
 
 import os
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
 from langchain_core.messages import convert_to_openai_messages
@@ -42,9 +42,13 @@ def optimize(trial: Trial) -> Tuned:
         **keys,
     )
     usage = result.usage
-    return Tuned(partial(render, result.prompt), usage.calls, usage.tokens, result.verdict, limit)
+    return Tuned(renderer(result.prompt), usage.calls, usage.tokens, result.verdict, limit)
 
 
-def render(prompt: burnish.Prompt, row: Row) -> Messages:
-    messages = prompt.to_langchain().invoke(row.inputs).to_messages()
-    return list(convert_to_openai_messages(messages))
+def renderer(prompt: burnish.Prompt) -> Callable[[Row], Messages]:
+    template = prompt.to_langchain()
+
+    def render(row: Row) -> Messages:
+        return list(convert_to_openai_messages(template.invoke(row.inputs).to_messages()))
+
+    return render

@@ -5,7 +5,7 @@ from contextlib import suppress
 from burnish.programs.edits import EditError, add_rule
 from burnish.prompts.formula import allowable_answers, plain_format
 from burnish.runtime.node_runtime import NodeRuntime
-from burnish.runtime.proposals import Draft, as_main
+from burnish.runtime.proposals import Draft, as_main, from_edit
 from burnish.state.prompt import Prompt
 from burnish.state.search import Search, Update
 
@@ -24,8 +24,8 @@ def fix_format(state: Search, runtime: NodeRuntime) -> Update:
         with suppress(EditError):
             prompts = as_main(best, add_rule(source.prompt, rule, after_input=after_input))
             if edit:
-                origin, rows = f"{edit.origin}, with {origin}", sorted(edit.learned_from)
-                drafts.append(Draft(best, prompts, origin, rows, edit.changes, edit.critique))
+                mended = f"{edit.origin}, with {origin}"
+                drafts.append(from_edit(edit, best, prompts, mended, edit.changes))
             else:
                 drafts.append(Draft(best, prompts, origin))
     return runtime.propose(drafts)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from burnish.runtime.node_runtime import NodeRuntime
-from burnish.runtime.proposals import Draft
+from burnish.runtime.proposals import Draft, from_edit
 from burnish.runtime.rewording import edited
 from burnish.runtime.trimming import next_drop
 from burnish.selection.effects import effect_of
@@ -23,8 +23,7 @@ def prune(state: Search, runtime: NodeRuntime) -> Update:
         for changes in _subsets(candidate, state, runtime):
             prompts, made = edited(parent, changes, runtime.guards)
             origin = f"{len(made)} of candidate {candidate.id}'s {len(candidate.changes)} edits"
-            rows = sorted(candidate.learned_from)
-            drafts.append(Draft(parent, prompts, origin, rows, made, candidate.critique))
+            drafts.append(from_edit(candidate, parent, prompts, origin, made))
     return runtime.propose([*_on_top_of_the_best(state, runtime), *drafts])
 
 
@@ -33,8 +32,7 @@ def _on_top_of_the_best(state: Search, runtime: NodeRuntime) -> Iterator[Draft]:
     for candidate in state.edits_to_combine:
         prompts, made = edited(state.best, candidate.changes, runtime.guards)
         origin = f"{candidate.origin}, added to candidate {state.best_id}"
-        rows = sorted(candidate.learned_from)
-        yield Draft(state.best, prompts, origin, rows, made, candidate.critique)
+        yield from_edit(candidate, state.best, prompts, origin, made)
 
 
 def _subsets(

@@ -27,6 +27,13 @@ class Draft:
         return {**self.parent.prompts, **self.prompts}
 
 
+def from_edit(
+    edit: Candidate, parent: Candidate, prompts: Prompts, origin: str, changes: Sequence[Change]
+) -> Draft:
+    """A draft that reuses an edit's changes, and so has learned from the same rows."""
+    return Draft(parent, prompts, origin, sorted(edit.learned_from), changes, edit.critique)
+
+
 def as_main(parent: Candidate, prompt: Prompt) -> Prompts:
     """Name a prompt as the replacement for `parent.prompt`."""
     return {next(iter(parent.prompts)): prompt}

@@ -85,11 +85,11 @@ def leads_clearly(
     objective: Objective, results: Results, candidate: CandidateId, baseline: Candidate
 ) -> bool:
     """Whether the search rows put a candidate well ahead of the starting prompt."""
-    gain = estimated_gain(objective, results, candidate, [baseline])
-    if gain is None:
-        return False
     rows = results.shared(candidate, baseline.id)
+    if not rows:
+        return False
     weights = _weights(rows, [baseline], results)
+    gain = objective.gain(results, candidate, baseline.id, weights) or 0
     return gain >= CLEAR_LEAD * standard_error(results, candidate, baseline.id, rows, weights)
 
 
