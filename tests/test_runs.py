@@ -338,6 +338,19 @@ def test_a_fork_drops_the_examples_that_a_race_chose(world, optimize, tmp_path):
         assert len(fork.prompt.examples) <= most < len(parent.prompt.examples)
 
 
+def test_a_late_fork_tries_everything_that_its_settings_ask_for(world, optimize, tmp_path):
+    settings = {"edit_styles": "rules", "few_shot_count": 4, "repeat": False}
+    run = optimize(world, 90, settings=settings).run
+    parent = burnish.inspect(run)
+
+    settings = {"edit_styles": "rules,guide", "retrieval": True}
+    fork = burnish.fork(run, parent.step, run=tmp_path / "fork", settings=settings)
+
+    added = burnish.inspect(fork.run).state.candidates[len(parent.state.candidates) :]
+    assert any(each.origin == "a guide" for each in added)
+    assert any(each.prompt.retrieval for each in added)
+
+
 def test_a_fork_with_another_judge_grades_afresh(world, optimize, tmp_path):
     parent = optimize(world, 60, max_calls=240, rubric="The right queue.")
     history = burnish.inspect(parent.run)

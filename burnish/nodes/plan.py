@@ -52,8 +52,7 @@ def _has_work(move: Move, state: Search, runtime: NodeRuntime) -> bool:
         case "fix_format" if move.stage == "refine":
             return runtime.edit_that_broke_the_format is not None
         case "fix_format":
-            was_tried = any(each.proposer == move.proposer for each in state.candidates)
-            return not was_tried and _is_often_illegal(state, runtime)
+            return not state.has_tried("fix_format") and _is_often_illegal(state, runtime)
         case "prune":
             return bool(state.edits_to_prune or state.edits_to_combine)
         case "reason" if state.recipe.example_choice == "mistakes":

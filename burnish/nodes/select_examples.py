@@ -32,8 +32,7 @@ def select_examples(state: Search, runtime: NodeRuntime) -> Update:
         return {}
     if state.recipe.example_choice == "mistakes":
         return runtime.propose([_wrong_answers_first(rows, state, runtime)])
-    is_first_visit = all(each.proposer != "select_examples" for each in state.candidates)
-    if is_first_visit:
+    if not state.has_tried("select_examples"):
         drafts = [*retrieval_drafts(rows, state, runtime), *_first_sets(rows, state, runtime)]
         return runtime.propose(_as_many_as_can_race(drafts, state, runtime))
     # A prompt that retrieves has every row already.

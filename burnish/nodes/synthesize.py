@@ -58,9 +58,8 @@ def _styles(parent: Candidate, state: Search, runtime: NodeRuntime) -> Sequence[
     """The styles to ask for. A brief prompt's first round has as many as can be raced."""
     recipe, prompt = state.recipe, parent.prompt
     first, *others = recipe.edit_styles
-    is_first_round = all(each.proposer != "critique" for each in state.candidates)
     is_brief = len(parent.prompts) == 1 and tokens_in(prompt.editable_text) <= LONGEST_BRIEF
-    if not (is_first_round and is_brief):
+    if state.has_tried("critique") or not is_brief:
         return [first]
     if not recipe.question_last or prompt.added_inputs or asked_index(prompt) is None:
         others = [each for each in others if each != "question"]

@@ -89,10 +89,11 @@ def _obeying(old: Search, setup: Setup, settings: Collection[str]) -> list[Candi
         is_outdated = any(_authors(kin) & outdated or kin.stage in dropped for kin in lineage)
         was_barred = bool(old_guards.objection(each.prompts))
         if objection := guards.objection(each.prompts):
-            each = each.but(status="rejected", objection=objection)
+            each = each.but(status="rejected", objection=objection, outdated=is_outdated)
         elif was_barred or each.pending or (is_outdated and each.status != "rejected"):
             # Unlike a rejected candidate, it can be proposed again.
-            each = each.but(status="passed over", objection="It was made under other settings.")
+            objection = "It was made under other settings."
+            each = each.but(status="passed over", objection=objection, outdated=True)
         candidates.append(each)
     return candidates
 

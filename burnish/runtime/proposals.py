@@ -67,8 +67,12 @@ def admit(state: Search, guards: Guards, drafts: Iterable[Draft]) -> list[Candid
             )
             next_id += 1
         elif _deserves_another_try(candidate, state):
-            learned_from |= candidate.learned_from
-            candidate = candidate.but(status="proposed", objection="", learned_from=learned_from)
+            candidate = candidate.but(
+                status="proposed",
+                objection="",
+                outdated=False,
+                learned_from=learned_from | candidate.learned_from,
+            )
         known[_identity(prompts)] = candidate
         admitted.append(candidate)
     return admitted

@@ -55,6 +55,8 @@ class Candidate(Value):
     status: Status = "proposed"
     objection: str = ""
     """Why it was rejected or passed over."""
+    outdated: bool = False
+    """Whether a fork set it aside, because the fork's settings would not have made it."""
     score: float | None = None
     """Its score on the rows that it has met. Candidates are compared on shared rows instead."""
     rows: int = 0

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from burnish.state.candidate import Candidate, CandidateId
 from burnish.state.example import RowId
 from burnish.state.formula import FormulaStudy
-from burnish.state.recipe import Move, Recipe, Stage
+from burnish.state.recipe import Move, Proposer, Recipe, Stage
 from burnish.state.result import Result, StopReason
 from burnish.state.setup import Setup
 from burnish.state.usage import Usage
@@ -136,6 +136,10 @@ class Search(Value):
         lost = [each for each in self.latest_edits if each.status == "passed over"]
         others = [each for each in lost if each.changes[0].place != self.best.changes[0].place]
         return [each for each in others if each.gain is None or each.gain > 0]
+
+    def has_tried(self, proposer: Proposer) -> bool:
+        """Whether it has proposed a candidate under the present settings."""
+        return any(each.proposer == proposer and not each.outdated for each in self.candidates)
 
     def ancestors(self, candidate: Candidate) -> Iterator[Candidate]:
         """Its parent, that one's parent, and so on up to the baseline."""
