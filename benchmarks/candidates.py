@@ -31,8 +31,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             name = f"{each.id}: {each.origin}"
             if given.again or (task.name, name, seed) not in record.read(given.results):
                 candidate = Tuned(renderer(each.prompt), request=tuned.request)
-                run = grade(sample, candidate, given.server, folder / f"{each.id}.json")
-                record.append(replace(run, method=name, seed=seed), given.results)
+                run = grade(sample, candidate, name, seed, given.server, folder / f"{each.id}.json")
+                record.append(run, given.results)
 
 
 if __name__ == "__main__":

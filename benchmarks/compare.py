@@ -33,8 +33,8 @@ def measure(task: Task, method: Method, seed: int, server: Server, runs: Path) -
     started = time.monotonic()
     tuned = search(task, method, seed, server, folder)
     seconds = round(time.monotonic() - started, 1)
-    run = grade(task, tuned, server, folder / "test.json")
-    return replace(run, method=method.label, seed=seed, seconds=seconds)
+    run = grade(task, tuned, method.label, seed, server, folder / "test.json")
+    return replace(run, seconds=seconds)
 
 
 def new_folder(runs: Path, task: str, method: Method, seed: int) -> Path:
@@ -47,8 +47,10 @@ def search(task: Task, method: Method, seed: int, server: Server, folder: Path) 
         return method.run(Trial(replace(task, test=()), server, seed, folder, method.options))
 
 
-def grade(task: Task, tuned: Tuned, server: Server, transcript: Path) -> Record:
-    """Score a prompt on the test rows, and save its replies. The record names no method yet."""
+def grade(
+    task: Task, tuned: Tuned, name: str, seed: int, server: Server, transcript: Path
+) -> Record:
+    """Score a prompt on the test rows, and save its replies."""
     client = Client(server)
     requests = [tuned.render(row) for row in task.test]
     replies = client.answer_all(requests, **{"max_tokens": task.reply_tokens} | tuned.request)
@@ -60,8 +62,8 @@ def grade(task: Task, tuned: Tuned, server: Server, transcript: Path) -> Record:
     illegal = [not label or reply.cut_off for label, reply in zip(labels, replies, strict=True)]
     return Record(
         task=task.name,
-        method="",
-        seed=0,
+        method=name,
+        seed=seed,
         accuracy=fmean(right),
         calls=tuned.calls,
         tokens=tuned.tokens,

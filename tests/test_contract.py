@@ -110,8 +110,8 @@ def test_an_outage_is_retried_by_the_gateway_and_not_by_a_used_client(provider, 
     provider.reset()
     provider.hook = lambda call: call.number <= 2 and error(call, 503, "Overloaded.", wait=0)
     gateway, attempts = gateway_for(model), []
-    reserve = gateway.ledger.reserve_call
-    gateway.ledger.reserve_call = lambda *call: attempts.append(reserve(*call))
+    reserve = gateway.ledger.reserve
+    gateway.ledger.reserve = lambda *call: attempts.append(reserve(*call))
 
     assert outcomes(gateway.send(rows(1))) == ["complete"]
     assert len(provider.seen) == len(attempts) == 3

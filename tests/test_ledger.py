@@ -11,6 +11,7 @@ from burnish.state.endpoint import Endpoint
 from burnish.state.usage import Limits, Price, Usage
 
 CALL = Usage(calls=1, input_tokens=10, output_tokens=5)
+MODEL = Endpoint(name="model", output_limit=100, price=Price(input=0, output=0))
 WORST = Usage(calls=1, input_tokens=40, output_tokens=100)
 
 
@@ -18,7 +19,7 @@ def spend_until_stopped(ledger, name):
     made = 0
     try:
         while True:
-            ledger.reserve(f"{name} {made}", WORST)
+            ledger.reserve(f"{name} {made}", MODEL, 40, 100)
             ledger.settle(f"{name} {made}", CALL)
             made += 1
     except CapReachedError:
@@ -41,11 +42,11 @@ def test_ledgers_of_one_run_do_not_pass_its_cap_or_lose_each_others_calls(seed):
 def test_a_lost_call_costs_its_worst_until_another_ledger_repeats_it():
     store = InMemoryStore()
     killed = Ledger(store, "run", Limits())
-    killed.reserve("lost", WORST)
+    killed.reserve("lost", MODEL, 40, 100)
     assert read_account(store, "run").unsettled == {"lost": [WORST]}
 
     resumed = Ledger(store, "run", Limits())
-    resumed.reserve("lost", WORST)
+    resumed.reserve("lost", MODEL, 40, 100)
     resumed.settle("lost", CALL)
     account = read_account(store, "run")
     assert (account.paid, account.wasted, account.unsettled) == (CALL * 2, CALL, {})
@@ -63,7 +64,7 @@ def test_an_account_in_the_earlier_format_is_read_and_carried_on():
 
     ledger = Ledger(store, "run", Limits(calls=10))
     ledger.catch_up(CALL * 3)
-    ledger.reserve("lost", WORST)
+    ledger.reserve("lost", MODEL, 40, 100)
     ledger.settle("lost", CALL)
 
     assert spend_until_stopped(ledger, "new") == 5
@@ -85,11 +86,11 @@ def test_a_model_with_no_limit_is_reserved_by_its_longest_reply_in_later_steps_t
     store, cap = InMemoryStore(), Limits(tokens=12_000)
     endpoint = Endpoint(name="talker", output_limit=100)
     first = Ledger(store, "run", cap)
-    first.reserve_call("a", endpoint, 10, None)
+    first.reserve("a", endpoint, 10, None)
     first.settle("a", endpoint.usage(10, 5000))
 
     with pytest.raises(CapReachedError):
-        Ledger(store, "run", cap).reserve_call("b", endpoint, 10, None)
+        Ledger(store, "run", cap).reserve("b", endpoint, 10, None)
 
 
 def test_a_prefix_is_priced_as_cached_only_if_it_is_long_enough():

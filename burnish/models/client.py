@@ -85,7 +85,7 @@ class ChatClient:
         for limit in limits:
             sent_limit = request.output_limit(self._endpoint.but(output_limit=limit))
             try:
-                ledger.reserve_call(key, self._endpoint, input_tokens, sent_limit)
+                ledger.reserve(key, self._endpoint, input_tokens, sent_limit)
             except CapReachedError:
                 continue
             unused = [] if request.schema else [SCHEMA]
@@ -183,7 +183,7 @@ class ChatClient:
     def _probe(self, call: _Call) -> Fault | None:
         key, ledger, schema = f"{call.key}/probe", call.ledger, call.request.schema
         size = call.request.size if schema else len(PROBE)
-        ledger.reserve_call(key, self._endpoint, size + REQUEST_OVERHEAD, call.sent_limit)
+        ledger.reserve(key, self._endpoint, size + REQUEST_OVERHEAD, call.sent_limit)
         try:
             message = self._caller.call([("user", PROBE)], schema, call.sent_limit, len(PROBE))
         except Exception as error:

@@ -1,6 +1,5 @@
 """Holds a run's real spending to its cap, across threads, processes and crashes."""
 
-from collections.abc import Callable
 from secrets import token_hex
 from threading import Condition, Lock
 from typing import NamedTuple
@@ -35,7 +34,7 @@ class CapReachedError(Exception):
 
 class _Call(NamedTuple):
     attempt: str
-    model: str | None
+    model: str
     limit: int | None
 
 
@@ -92,11 +91,7 @@ class Ledger:
             if sentence not in self._own.notes:
                 self._change(notes=(*self._own.notes, sentence))
 
-    def reserve(self, key: str, worst: Usage) -> None:
-        """Wait until the cap has room for a call, and hold that room. Raises CapReachedError."""
-        self._reserve(key, lambda: worst, None, None)
-
-    def reserve_call(
+    def reserve(
         self,
         key: str,
         endpoint: Endpoint,
@@ -105,9 +100,10 @@ class Ledger:
         *,
         wait: bool = True,
     ) -> None:
-        """Reserve for a model that may ignore its output limit, or have none.
+        """Wait until the cap has room for a call, and hold that room. Raises CapReachedError.
 
-        Its first call goes alone. Once a reply has overrun, later calls reserve by the longest.
+        A model may ignore its output limit or have none, so its first call goes alone. Once a
+        reply has overrun, later calls reserve by the longest.
         Without `wait`, a call that does not fit beside those in flight is refused at once.
         """
 
@@ -116,7 +112,25 @@ class Ledger:
             output_tokens = max(limit or endpoint.output_limit, OVERRUN_MARGIN * longest)
             return endpoint.usage(input_tokens, output_tokens)
 
-        self._reserve(key, worst, endpoint.name, limit, wait=wait)
+        while True:
+            with self._changed:
+                while wait and self._must_wait(key, endpoint.name, worst()):
+                    self._changed.wait()
+                attempt = Attempt(key=key, worst=worst())
+                if not self._fits(attempt.worst):
+                    raise CapReachedError
+                call = self._in_flight[key] = _Call(token_hex(6), endpoint.name, limit)
+                change = self._change(unsettled={**self._own.unsettled, call.attempt: attempt})
+                self._last_reservation = change
+                others = self._others
+            try:
+                self._write(change)
+            except BaseException:
+                self.release(key, maybe_billed=True)
+                raise
+            if self._others is others or self._fits(Usage()):
+                return
+            self.release(key, maybe_billed=False)
 
     def settle(
         self, key: str, usage: Usage, reply: Reply | None = None, *, wasted: bool = False
@@ -179,44 +193,15 @@ class Ledger:
     def _shares(self) -> list[Share]:
         return [self._own, *self._others.values()]
 
-    def _reserve(
-        self,
-        key: str,
-        worst: Callable[[], Usage],
-        model: str | None,
-        limit: int | None,
-        *,
-        wait: bool = True,
-    ) -> None:
-        while True:
-            with self._changed:
-                while wait and self._must_wait(key, model, worst()):
-                    self._changed.wait()
-                attempt = Attempt(key=key, worst=worst())
-                if not self._fits(attempt.worst):
-                    raise CapReachedError
-                call = self._in_flight[key] = _Call(token_hex(6), model, limit)
-                change = self._change(unsettled={**self._own.unsettled, call.attempt: attempt})
-                self._last_reservation = change
-                others = self._others
-            try:
-                self._write(change)
-            except BaseException:
-                self.release(key, maybe_billed=True)
-                raise
-            if self._others is others or self._fits(Usage()):
-                return
-            self.release(key, maybe_billed=False)
-
-    def _must_wait(self, key: str, model: str | None, worst: Usage) -> bool:
+    def _must_wait(self, key: str, model: str, worst: Usage) -> bool:
         if not self._in_flight:
             return False
         # Beside other calls, leave room for one more: a kill then cannot block the resume.
         return key in self._in_flight or self._untried(model) or not self._fits(worst * 2)
 
-    def _untried(self, model: str | None) -> bool:
+    def _untried(self, model: str) -> bool:
         """Whether the cap depends on the length of replies, and this model has given none."""
-        if model is None or (self.cap.tokens is None and self.cap.cost is None):
+        if self.cap.tokens is None and self.cap.cost is None:
             return False
         return not any(model in share.overruns for share in self._shares)
 
@@ -230,7 +215,7 @@ class Ledger:
         return self._in_flight.pop(key)
 
     def _record_overrun(self, call: _Call, usage: Usage) -> None:
-        if call.model is None or not usage.output_tokens:
+        if not usage.output_tokens:
             return
         overrun = usage.output_tokens if usage.output_tokens > (call.limit or 0) else 0
         if overrun > self._own.overruns.get(call.model, -1):

@@ -159,7 +159,7 @@ class Meter(BaseCallbackHandler):
         key = key if may_wait else f"{key}/{run_id}"
         read = size_of(call.text) + REQUEST_OVERHEAD
         # This waits for an equal call under another candidate, whose reply is then journaled.
-        self._ledger.reserve_call(key, self._endpoint, read, call.output_limit, wait=may_wait)
+        self._ledger.reserve(key, self._endpoint, read, call.output_limit, wait=may_wait)
         opened = _OpenCall(call, key, journaled=None)
         with self._counting:
             if self._is_closed:
