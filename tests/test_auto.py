@@ -2,6 +2,7 @@
 
 import json
 import re
+from random import Random
 
 import pytest
 
@@ -247,6 +248,17 @@ def test_the_result_says_when_the_budget_ended_the_search(world, optimize):
     assert result.stop_reason == "budget"
     assert any("budget ended the search" in note for note in result.notes)
     assert all(each.rows for each in burnish.inspect(result.run).state.candidates)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_whatever_the_cap_each_edit_that_was_paid_for_is_scored(serve, optimize, seed):
+    rng = Random(seed)
+    caps = [{"max_calls": rng.randrange(130, 400)}, {"max_tokens": rng.randrange(24_000, 120_000)}]
+
+    result = optimize(serve(World(seed)), seed=seed, **caps[seed % 2])
+
+    candidates = burnish.inspect(result.run).state.candidates
+    assert min(each.rows for each in candidates if each.proposer == "critique") >= 16
 
 
 def test_on_few_rows_no_candidate_wins_a_race_that_is_too_short_to_mean_anything(world, optimize):

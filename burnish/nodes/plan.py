@@ -24,10 +24,12 @@ def plan(state: Search, runtime: NodeRuntime) -> Update:
         passes.append((agenda(state.recipe), started | {"gained": False, "repeated": True}))
     lacks_funds = False
     for moves, update in passes:
+        # A short race is better than no search, but is too noisy to improve on a finished pass.
+        rows = state.recipe.block_size if update.get("repeated", state.repeated) else FEWEST_ROWS
         for place, move in enumerate(moves):
             if not _has_work(move, state, runtime):
                 continue
-            if _is_affordable(move, state, runtime):
+            if _is_affordable(move, rows, state, runtime):
                 return update | {"move": move, "agenda": moves[place + 1 :]}
             lacks_funds = True
     reason = "budget" if lacks_funds else _why_nothing_is_left(state, runtime)
@@ -63,8 +65,8 @@ def _has_work(move: Move, state: Search, runtime: NodeRuntime) -> bool:
     return True
 
 
-def _is_affordable(move: Move, state: Search, runtime: NodeRuntime) -> bool:
-    """Whether a somewhat longer prompt than the best could be written, scored and tested."""
+def _is_affordable(move: Move, rows: int, state: Search, runtime: NodeRuntime) -> bool:
+    """Whether a somewhat longer prompt could be written, scored on so many rows, and tested."""
     if not runtime.selector.scores_every_proposal:
         return True
     if move.stage in ("drop", "shorten"):
@@ -72,7 +74,7 @@ def _is_affordable(move: Move, state: Search, runtime: NodeRuntime) -> bool:
     setup = state.setup
     row = runtime.longer_row(state.best, max(TYPICAL_GROWTH, 2 * setup.costs.example_tokens))
     writing = setup.costs.optimizer * NEEDS[move.proposer].optimizer_calls
-    rows = min(FEWEST_ROWS, setup.dev_size)
+    rows = min(rows, setup.dev_size)
     # The best must meet the same rows, and the proposal may use up half of those that it has met.
     unmet = max(0, rows - state.best.rows // 2)
     scoring = row * rows + runtime.row_cost(state.best) * unmet

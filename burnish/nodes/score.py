@@ -12,7 +12,7 @@ from burnish.selection.strata import estimated_gain, rows_stood_for
 from burnish.state.candidate import Candidate, CandidateId
 from burnish.state.errors import InputError
 from burnish.state.search import Search, Update
-from burnish.state.usage import Limits, total
+from burnish.state.usage import Limits, Usage, total
 
 FIRST_ROWS = 8
 BASELINE_SHARE = 0.25
@@ -75,7 +75,7 @@ def _entered(state: Search, runtime: NodeRuntime) -> tuple[Contest, Limits]:
         wider = contest.joined_by(_entrant(candidate, state, runtime))
         cost = runtime.selector.entry_cost(wider, runtime.results)
         whole = _allowance(state, runtime, [*entered, candidate])
-        share = whole.scaled(_share(state, runtime))
+        share = whole.scaled(_share(cost, whole, state, runtime))
         # With little data, several sets of examples could leave no rows to compare them on.
         has_rows = len(wider.open_rows) >= min(FEWEST_ROWS, len(runtime.pool) // 2)
         if share.allow(cost) and (has_rows or not entered):
@@ -96,9 +96,16 @@ def _allowance(state: Search, runtime: NodeRuntime, challengers: Sequence[Candid
     return budget.up_to_cap(finalist) if state.stop_reason else budget.for_search(finalist)
 
 
-def _share(state: Search, runtime: NodeRuntime) -> float:
-    is_rationed = runtime.selector.scores_every_proposal and not state.stop_reason
-    return NEEDS[state.move.proposer].share if state.move and is_rationed else 1
+def _share(entry_cost: Usage, whole: Limits, state: Search, runtime: NodeRuntime) -> float:
+    """The part of the whole allowance that a contest may use."""
+    if state.stop_reason or not (state.move and runtime.selector.scores_every_proposal):
+        return 1
+    needs = NEEDS[state.move.proposer]
+    if not needs.optimizer_calls:
+        return needs.share
+    # What the optimizer was paid to write is scored, even if it came out longer than expected.
+    first_round = entry_cost * (state.recipe.block_size / FEWEST_ROWS)
+    return max(needs.share, 1 / max(1, whole.times(first_round)))
 
 
 def _play(contest: Contest, allowance: Limits, state: Search, runtime: NodeRuntime) -> None:

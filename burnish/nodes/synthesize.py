@@ -65,7 +65,8 @@ def _styles(parent: Candidate, state: Search, runtime: NodeRuntime) -> Sequence[
         others = [each for each in others if each != "question"]
     row = runtime.longer_row(parent, TYPICAL_GROWTH)
     for_race = runtime.budget.for_search(row).scaled(NEEDS["critique"].share)
-    affordable = for_race.times(row * min(recipe.block_size, state.setup.dev_size))
+    first_round = row * min(recipe.block_size, state.setup.dev_size)
+    affordable = for_race.times(state.setup.costs.optimizer + first_round)
     return [first, *(each for count, each in enumerate(others, 2) if count <= affordable)]
 
 
