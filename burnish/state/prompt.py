@@ -14,7 +14,7 @@ from burnish.state.example import Example
 from burnish.state.language import is_english
 from burnish.state.layout import arrange, as_turns, full_template, with_placeholder
 from burnish.state.partials import kept
-from burnish.state.rendering import as_template, chat_template, render
+from burnish.state.rendering import Renderer, as_template, chat_template
 from burnish.state.retrieval import RETRIEVED, Retrieval, RowTest
 from burnish.state.source_file import SourceFile
 from burnish.state.syntax import SYNTAXES, FString, Syntax, braced, syntax_of
@@ -196,7 +196,7 @@ class Prompt(Value):
         """
         if self.retrieval:
             inputs = {**inputs, RETRIEVED: [each.as_dict() for each in self.retrieve(inputs, skip)]}
-        return render(_compiled(self._json_without_pool), inputs)
+        return _renderer(self._json_without_pool).render(inputs)
 
     def retrieve(self, inputs: Mapping[str, Any], skip: RowTest | None = None) -> list[Message]:
         """The turns of the examples that are retrieved for a row."""
@@ -272,8 +272,9 @@ def _template(prompt_json: str) -> tuple[Message, ...]:
 
 
 @lru_cache(256)
-def _compiled(prompt_json: str) -> "ChatPromptTemplate":
-    return Prompt.model_validate_json(prompt_json).plain_template(as_scored=True)
+def _renderer(prompt_json: str) -> Renderer:
+    prompt = Prompt.model_validate_json(prompt_json)
+    return Renderer(prompt.messages, prompt.template_format, prompt.partials)
 
 
 def _is_format_string(text: str) -> bool:

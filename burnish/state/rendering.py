@@ -1,6 +1,7 @@
 """Messages as LangChain templates, and LangChain's rendering of them."""
 
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from burnish.state.errors import InputError
@@ -38,6 +39,28 @@ def render(template: "ChatPromptTemplate", inputs: Mapping[str, Any]) -> list[Me
         problem = f"it has no {error}" if isinstance(error, KeyError) else error
         raise InputError(f"The prompt cannot be filled from this row: {problem}") from error
     return [Message.of_langchain(message) for message in messages]
+
+
+class Renderer:
+    """Fills messages from rows. Those with nothing to fill, such as examples, are made once."""
+
+    def __init__(
+        self, messages: Sequence[Message], format: TemplateFormat, partials: Mapping[str, Any]
+    ) -> None:
+        self._parts: list[list[Message] | ChatPromptTemplate] = []
+        for is_fixed, adjacent in groupby(messages, lambda each: _is_fixed(each, format)):
+            template = chat_template(list(adjacent), format, partials)
+            self._parts.append(render(template, {}) if is_fixed else template)
+
+    def render(self, inputs: Mapping[str, Any]) -> list[Message]:
+        messages: list[Message] = []
+        for part in self._parts:
+            messages += part if isinstance(part, list) else render(part, inputs)
+        return messages
+
+
+def _is_fixed(message: Message, format: TemplateFormat) -> bool:
+    return message.role != "placeholder" and not syntax_of(message, format).tags(message.content)
 
 
 def _part(message: Message, format: TemplateFormat) -> Any:
