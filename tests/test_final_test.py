@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from burnish.selection.final_test import compare_verdict, conclude, settled_gain, stage_sizes
+from burnish.selection.lost_classes import lost_classes
 from burnish.selection.statistics import compare
 from tests.grades import (
     classified,
@@ -183,3 +184,24 @@ def test_rare_classes_lost_by_chance_seldom_block_a_real_gain(rng, shares):
     trials = (classified(rng, 140, shares, 0.6, 0.8) for _ in range(200))
 
     assert rate(bool(final_test(data, classes=True)[0].reason) for data in trials) <= 0.05
+
+
+@pytest.mark.parametrize("size", [32, 100])
+def test_a_prompt_that_finds_many_more_classes_may_lose_a_small_one(rng, size):
+    def trial():
+        golds = [f"class {each}" for each in rng.integers(77, size=size)]
+        luck = {gold: rng.random() for gold in golds}
+        before = [gold if luck[gold] < 0.3 else "other" for gold in golds]
+        after = [gold if 0.03 < luck[gold] < 0.8 else "other" for gold in golds]
+        return lost_classes(*labelled(golds, before, after))
+
+    assert rate(bool(trial()) for _ in range(200)) <= 0.03
+
+
+@pytest.mark.parametrize(("frauds", "verdict"), [(4, "improved"), (5, "unchanged")])
+def test_no_number_of_new_classes_makes_up_for_a_well_known_one(frauds, verdict):
+    new = [f"class {number}" for number in range(30)]
+    golds = ["fraud"] * frauds + new
+    data = labelled(golds, ["fraud"] * len(golds), [new[0]] * frauds + new)
+
+    assert final_test(data, "choice", classes=True)[0].verdict == verdict

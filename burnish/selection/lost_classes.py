@@ -10,6 +10,8 @@ from burnish.state.example import Example, Grade
 
 _LEAST_MISS_RATE = 0.15
 """Rare classes are harder than the rest, so even a good prompt may miss this share of them."""
+_WELL_KNOWN_CLASS = 5
+"""Right rows that make a class's loss count, however many other classes are gained."""
 MOST_ROWS_TO_CHECK = 16
 
 
@@ -23,6 +25,9 @@ def lost_classes(
     old, new = _found_classes(rows, before), _found_classes(rows, after)
     lost = [label for label, _ in old.most_common() if label not in new]
     gained = [label for label in new if label not in old]
+    if len(gained) > len(lost):
+        # A class's rows tend to fail together, so two or three of them say little more than one.
+        lost = [label for label in lost if old[label] >= _WELL_KNOWN_CLASS]
     has_collapsed = len(new) <= 1 and len(old) > len(new)
     if not has_collapsed and _sign_test(len(lost), len(gained)) > SIGNIFICANCE:
         lost = [
