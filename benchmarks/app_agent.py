@@ -92,7 +92,7 @@ def _read(replies: Sequence[AIMessage]) -> str | None:
     try:
         for call in reply.tool_calls:
             TOOLS[call["name"]].model_validate(call["args"], strict=True)
-    except (KeyError, ValidationError):
+    except KeyError, ValidationError:
         return None
     return _as_label([{"name": call["name"], "args": call["args"]} for call in reply.tool_calls])
 

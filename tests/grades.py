@@ -21,7 +21,9 @@ def grade(gold, answer):
 
 def labelled(golds, *predictions):
     """Rows, then each prompt's grades."""
-    return [row(gold) for gold in golds], *(list(map(grade, golds, each)) for each in predictions)
+    return [row(gold) for gold in golds], *(
+        list(map(grade, golds, each, strict=True)) for each in predictions
+    )
 
 
 def scored(before, after):

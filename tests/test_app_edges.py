@@ -163,6 +163,7 @@ def test_exported_prompts_come_back_as_the_templates_that_were_given(serve, tmp_
 
 class LooseContext(TypedDict):
     rules: NotRequired[str]
+    client: NotRequired[Unimported]  # noqa: F821
 
 
 def test_a_subgraph_reads_a_context_whose_fields_are_optional(serve):
@@ -180,7 +181,7 @@ def test_a_subgraph_reads_a_context_whose_fields_are_optional(serve):
     ],
 )
 def test_a_project_that_cannot_be_loaded_gets_a_clear_error(tmp_path, manifest, message):
-    (tmp_path / "agent.py").write_text("def make():\n    raise KeyError('TENANT')")
+    (tmp_path / "agent.py").write_text("def make() -> Unimported:\n    raise KeyError('TENANT')")
     file = tmp_path / "langgraph.json"
     file.write_text(json.dumps({"graphs": {"agent": "agent.py:make"}} | manifest))
     with pytest.raises(InputError, match=message):

@@ -11,6 +11,7 @@ from langgraph.store.base import PutOp
 from langgraph.store.memory import InMemoryStore
 
 import burnish
+from burnish.models.ledger import read_account
 from tests.conftest import MODELS
 from tests.world import World
 
@@ -176,4 +177,7 @@ def test_two_branches_that_run_at_once_share_the_cap(serve):
         results = list(pool.map(lambda graph: graph.invoke(None, start)["result"], graphs))
 
     assert 60 < len(world.requests) <= 120
-    assert max(result.usage.calls for result in results) == len(world.requests)
+    # A branch may end while the other still has calls in flight.
+    assert all(60 < result.usage.calls <= len(world.requests) for result in results)
+    run_id = graphs[0].get_state(config).values["setup"]["run_id"]
+    assert read_account(persistence["store"], run_id).paid.calls == len(world.requests)

@@ -69,7 +69,7 @@ SAME_TICKETS = {
     "title.csv": "Tickets for May\n\n" + delimited(),
     "padded title.csv": "Tickets;\n;\n" + delimited(delimiter=";") + ";\n;\n",
     "blank rows.csv": delimited(lineterminator="\n\n"),
-    "trailing separators.csv": delimited(lineterminator=",\n"),
+    "trailing separators.csv": delimited().replace("\n", ",\n"),
     "spaces.csv": "".join(f" {a} \t {b} \n" for a, b in [("Ticket", "QUEUE"), *TICKETS]),
     "no header.csv": delimited(TICKETS),
     "joined.csv": delimited([("ticket", "queue"), *TICKETS[:3], ("ticket", "queue"), *TICKETS[3:]]),
@@ -179,6 +179,11 @@ def test_another_encoding_is_refused_by_line_until_it_is_named(load):
 def test_a_broken_file_is_explained(load, name, content, message):
     with pytest.raises(InputError, match=message):
         load(name, content)
+
+
+@pytest.mark.parametrize("declared", ['sep="', "sep=\r", "sep="])
+def test_a_declared_separator_that_cannot_be_one_is_passed_over(load, declared):
+    assert pairs(load("a.csv", f"{declared}\n{delimited()}")) == TICKETS
 
 
 def test_a_file_past_the_size_limit_is_refused_unread(load, tmp_path):

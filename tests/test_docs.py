@@ -18,7 +18,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SNIPPET = re.compile(r"(?ms)^```(sh|python)\n(.*?)^```")
 # .ci/run runs the README's installation and test line for real.
-INSTALLATION = re.compile(r"python3 -m venv .*?pip install [^&\n]*(&& pytest.*|&& )?")
+INSTALLATION = re.compile(r"python3\.14 -m venv .*?pip install [^&\n]*(&& pytest.*|&& )?")
 
 
 @pytest.mark.parametrize(

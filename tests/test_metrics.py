@@ -195,6 +195,13 @@ def test_a_users_function_gets_the_inputs_only_if_it_asks():
         user_metric(lambda reply: 1)
 
 
+def test_a_users_function_may_name_types_that_only_a_type_checker_imports():
+    def metric(reply: Reply, gold: Gold) -> bool:  # noqa: F821
+        return reply == gold
+
+    assert user_metric(metric)("x", row("x")).score == 1
+
+
 def test_a_function_in_a_file(tmp_path):
     file = tmp_path / "my metric.py"
     file.write_text("def same_length(reply, gold):\n    return len(reply) == len(gold)\n")

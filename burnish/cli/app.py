@@ -103,6 +103,8 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # Modules and rows last to the end, so searching them often for garbage only costs time.
     gc.set_threshold(50_000)
+    # bm25s's unseen progress bars take a semaphore, which Ctrl-C would report as leaked.
+    os.environ.setdefault("DISABLE_TQDM", "1")
     status = run(sys.argv[1:])
     if status == Status.INTERRUPTED:
         # An orderly exit would wait for threads that are blocked in a call. The run is already on

@@ -1,7 +1,5 @@
 """How the terminal shows what `evaluate`, `grade` and `compare` found."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -40,7 +38,7 @@ def show_evaluation(screen: Screen, evaluation: Evaluation) -> None:
 def show_comparison(screen: Screen, comparison: Comparison) -> None:
     screen.say(comparison.summary, f"bold {_COLOURS[comparison.verdict]}")
     screen.gap()
-    columns = map(_column, comparison.sides, comparison.scores)
+    columns = map(_column, comparison.sides, comparison.scores, strict=True)
     labels = ("Prompt", "Model", "Score", "Tokens a call", "Cost of 1,000 calls")
     screen.table(zip(labels, *columns, strict=True), header=["", "A", "B"], align="<<<")
     screen.gap()

@@ -1,7 +1,5 @@
 """What the formula stage found: each feature's effect, the few-shot study and the baselines."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """A run's timeline, and its candidates at one step. Nothing here reads the rows."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 from typing import TYPE_CHECKING
 

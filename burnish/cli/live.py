@@ -1,7 +1,5 @@
 """The view of a run in progress, redrawn in place."""
 
-from __future__ import annotations
-
 from time import monotonic
 from typing import TYPE_CHECKING
 

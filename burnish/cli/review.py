@@ -1,7 +1,5 @@
 """Putting a proposal to a person: at the terminal, or as commands to run later."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import subprocess

@@ -1,9 +1,7 @@
 """The commands that score without searching: evaluate, compare and grade."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
 
@@ -16,7 +14,6 @@ from burnish.cli.terminal import Status, Terminal
 if TYPE_CHECKING:
     from burnish.state.evaluation import Scored
 
-Found = TypeVar("Found", bound="Scored")
 
 MaxRows = Annotated[
     int | None, Option(min=1, metavar="N", help="Sample this many rows. Default: 1,000.")
@@ -130,7 +127,7 @@ def _keys(context: Context, *own: str) -> dict[str, Any]:
     return o.task_keys(context) | given
 
 
-def _answer(
+def _answer[Found: Scored](
     terminal: Terminal, found: Found, show: Callable[[Screen, Found], None], as_json: bool
 ) -> Status:
     if as_json:

@@ -1,7 +1,5 @@
 """The end of a run in the terminal: the changes, what they mean, and what to do next."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 

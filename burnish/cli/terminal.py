@@ -1,7 +1,5 @@
 """A command's streams: answers on standard output, and all else on standard error."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Iterator

@@ -33,7 +33,7 @@ def parsed(cell: object) -> Any:
             return from_json(text)
         with warnings.catch_warnings(action="ignore"):
             return json.loads(json.dumps(ast.literal_eval(text)))
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+    except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
         return cell
 
 

@@ -30,7 +30,7 @@ class Distinct(NamedTuple):
     """Those whose copies disagree."""
 
     @classmethod
-    def among(cls, rows: Sequence[Row]) -> "Distinct":
+    def among(cls, rows: Sequence[Row]) -> Distinct:
         chosen: dict[int, Row] = {}
         copies: dict[int, list[Row]] = {}
         for row in rows:
@@ -66,7 +66,7 @@ class Groups(NamedTuple):
     """Rows of the data that belong to a group of the user's test set, by that group's index."""
 
     @classmethod
-    def among(cls, rows: Iterable[Row], test_rows: Iterable[Row]) -> "Groups":
+    def among(cls, rows: Iterable[Row], test_rows: Iterable[Row]) -> Groups:
         everything = list(test_rows)
         test_count = len(everything)
         everything += rows

@@ -19,7 +19,7 @@ _SEPARATORS = "\t,;|"
 _ONE_COLUMN = "\x1f"
 """A separator that text does not contain."""
 _SAMPLE_CHARACTERS = 200_000
-_DECLARATION = re.compile(r'"?sep=(.)"?\s*$', re.MULTILINE)
+_DECLARATION = re.compile(r"\"?sep=([^\"'\r\n])\"?\s*$", re.MULTILINE)
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ def rows_of(table: Table, binding: Binding, answers: Sequence[Answers]) -> Itera
     # A test set needs no worked solutions, because its rows are never shown as examples.
     solutions = table.find(binding.reasoning) if binding.reasoning else None
     reasoning = map(as_text, table.cells(solutions)) if solutions else repeat("")
-    return map(Row, zip(*inputs, strict=True), answers, reasoning)
+    return map(Row, zip(*inputs, strict=True), answers, reasoning, strict=False)
 
 
 def _conversations(table: Table, columns: list[list[Any]]) -> list[list[Any]]:

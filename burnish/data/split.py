@@ -52,7 +52,8 @@ def split(
         members = [*tested.members(at), *groups.withheld.get(at, ())]
         return never_test is None or not any(never_test(dataset.example(row)) for row in members)
 
-    chosen = np.fromiter(islice(filter(may_test, order), test_size), np.intp)
+    testable = (place for place in order if may_test(place))
+    chosen = np.fromiter(islice(testable, test_size), np.intp)
     held_out = chosen if source is data else chosen[:0]
     pool, test = data.rows(data.pool(pool_size, held_out)), source.rows(chosen)
     return Rows(pool=tuple(map(dataset.example, pool)), test=tuple(map(dataset.example, test)))
@@ -89,7 +90,8 @@ class _Sampler:
     def interleaved(self, places: Indices) -> Indices:
         """Ordered so that classes take turns, or so that any stretch has them in proportion."""
         rank, size = self._ranks(places)
-        return places[np.argsort(rank if self._balanced else (rank + 0.5) / size, kind="stable")]
+        order: Indices = np.argsort(rank if self._balanced else (rank + 0.5) / size, kind="stable")
+        return places[order]
 
     def test_order(self) -> Indices:
         """The order in which rows are held out. The last row of each class stays for the search."""

@@ -36,7 +36,7 @@ def typed_cells(cells: Sequence[Any], prompt: Prompt) -> list[Any]:
         return texts
     try:
         return [_spelled(text) for text in texts]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return texts
 
 

@@ -86,7 +86,7 @@ class Table:
         keys = _keys(cell for cell in cells if isinstance(cell, dict))
         return [f"{column}.{key}" for key in keys if "." not in key]
 
-    def with_cells(self, path: str, cells: list[Any]) -> "Table":
+    def with_cells(self, path: str, cells: list[Any]) -> Table:
         """A copy in which a column or a nested field has other cells."""
         if path in self.columns:
             return replace(self, columns=self.columns | {path: cells})

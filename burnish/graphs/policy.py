@@ -117,7 +117,7 @@ class OperatorPolicy(Value):
             path = (folder / source).resolve(strict=True)
             if path.is_relative_to(folder) and path.is_file():
                 return str(path)
-        except (OSError, RuntimeError, ValueError):
+        except OSError, RuntimeError, ValueError:
             pass
         # One message for every cause, so that it tells nothing of the files outside.
         raise InputError(

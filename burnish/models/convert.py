@@ -66,7 +66,7 @@ def convert(folder: Path, output: Path) -> None:
 def _read_json(path: Path) -> dict[str, Any]:
     try:
         return dict(json.loads(path.read_bytes()))
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         raise InputError(f"The model has no readable {path.name}. {_USE_GGUF}") from None
 
 

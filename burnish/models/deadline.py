@@ -10,16 +10,15 @@ from concurrent.futures import Future
 from contextvars import copy_context
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
 _Inbox = SimpleQueue[tuple[Callable[[], Any], Future[Any]]]
 
 # By process id, since threads do not survive a fork.
 _idle: dict[int, SimpleQueue[_Inbox]] = {}
 
 
-def call_within(seconds: float, call: Callable[[], T]) -> T:
+def call_within[T](seconds: float, call: Callable[[], T]) -> T:
     """Return what `call` returns, or raise TimeoutError."""
     idle = _idle.setdefault(os.getpid(), SimpleQueue())
     try:
@@ -43,7 +42,7 @@ def _work(inbox: _Inbox, idle: SimpleQueue[_Inbox]) -> None:
         idle.put(inbox)
 
 
-def _run(call: Callable[[], T], outcome: Future[T]) -> None:
+def _run[T](call: Callable[[], T], outcome: Future[T]) -> None:
     try:
         outcome.set_result(call())
     except BaseException as error:

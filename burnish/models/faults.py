@@ -69,7 +69,7 @@ class Fault:
         return f"{self.message} {_ADVICE.get(self.status, '')}".strip()
 
     @classmethod
-    def of(cls, error: Exception, secrets: Iterable[str] = ()) -> "Fault":
+    def of(cls, error: Exception, secrets: Iterable[str] = ()) -> Fault:
         causes = list(_causes(error))
         status, headers = next(filter(None, map(_http_reply, causes)), (0, {}))
         text = str(error) or type(error).__name__
@@ -93,7 +93,7 @@ class Fault:
         return cls("fatal", message, status=status)
 
     @classmethod
-    def of_unreadable_reply(cls, error: Exception, secrets: Iterable[str] = ()) -> "Fault | None":
+    def of_unreadable_reply(cls, error: Exception, secrets: Iterable[str] = ()) -> Fault | None:
         """The fault, if a model's client failed on a reply that had no error status.
 
         Clients raise built-in errors for these: an HTML page, no choices, or an error in the body.

@@ -75,7 +75,7 @@ class Built:
     has_async_tools: bool
 
     @classmethod
-    def of(cls, runnable: object, context: Mapping[str, Any], prompts: Prompts) -> "Built":
+    def of(cls, runnable: object, context: Mapping[str, Any], prompts: Prompts) -> Built:
         if not isinstance(runnable, Runnable):
             raise TypeError(f"Its function returned {type(runnable).__name__}, not a Runnable.")
         has_async_tools = any(getattr(tool, "func", True) is None for tool in tools_in(runnable))

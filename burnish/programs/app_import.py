@@ -4,6 +4,7 @@ import inspect
 import json
 import os
 import sys
+from annotationlib import Format
 from functools import lru_cache
 from hashlib import sha256
 from importlib import import_module
@@ -40,7 +41,7 @@ def _from_manifest(path: Path, name: str) -> Any:
         env = env if isinstance(env, str) else dict(env)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f'{path} is not a langgraph.json, which lists "graphs".') from None
     if name not in graphs:
         raise InputError(f"{path.name} has no graph '{name}'. {suggest(name, graphs)}")
@@ -63,7 +64,7 @@ def _made(entry: Any) -> Any:
     """A graph, from an entry that may be a function of nothing or of a config."""
     if not inspect.isfunction(entry) or inspect.iscoroutinefunction(entry):
         return entry
-    match list(inspect.signature(entry).parameters):
+    match list(inspect.signature(entry, annotation_format=Format.STRING).parameters):
         case []:
             return entry()
         case ["config"]:

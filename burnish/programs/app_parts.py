@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from inspect import unwrap
-from types import CodeType, UnionType
+from types import CodeType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from langchain_core.runnables import Runnable, RunnableLambda
@@ -24,7 +24,7 @@ def input_keys(app: AnyRunnable) -> tuple[str, ...]:
         return tuple(key for key in builder.schemas[builder.input_schema] if key != "__root__")
     try:
         return tuple(app.get_input_jsonschema().get("properties", ()))
-    except (TypeError, ValueError, NameError):
+    except TypeError, ValueError, NameError:
         return ()
 
 
@@ -37,7 +37,7 @@ def typed_keys(app: AnyRunnable) -> list[str]:
 
 def _is_typed(hint: Any) -> bool:
     kind = get_origin(hint) or hint
-    if kind in (Union, UnionType):
+    if kind is Union:
         return str not in get_args(hint) and any(map(_is_typed, get_args(hint)))
     is_class = isinstance(kind, type) and kind is not str
     return is_class and issubclass(kind, int | float | Collection | BaseModel)

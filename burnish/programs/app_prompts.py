@@ -1,5 +1,6 @@
 """Finds an app's starting prompts: those that were given, or those in its graph's context."""
 
+from annotationlib import Format
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any, get_type_hints
@@ -46,7 +47,7 @@ def context_marks(schema: Any) -> dict[str, Marks]:
     if issubclass(schema, BaseModel):
         infos = schema.model_fields
     else:
-        hints = get_type_hints(schema, include_extras=True)
+        hints = get_type_hints(schema, include_extras=True, format=Format.FORWARDREF)
         infos = {name: FieldInfo.from_annotation(hint) for name, hint in hints.items()}
     extras = {name: info.json_schema_extra for name, info in infos.items()}
     return {name: extra if isinstance(extra, dict) else {} for name, extra in extras.items()}

@@ -24,7 +24,7 @@ class Wording:
     has_logic: bool
 
     @classmethod
-    def of(cls, name: str, prompt: Prompt) -> "Wording":
+    def of(cls, name: str, prompt: Prompt) -> Wording:
         sources = [message.content for message in arrange(prompt).all]
         pieces = [map(str.strip, _NOT_LITERAL.split(source)) for source in sources]
         messages = [tuple(filter(None, each)) for each in pieces]

@@ -86,5 +86,5 @@ def as_stored(message: AIMessage) -> str | None:
             extra["parsed"] = json.loads(message.text)
         plain = message.model_copy(update={"additional_kwargs": extra, "id": None})
         return json.dumps(plain.model_dump(exclude={"type"}))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None

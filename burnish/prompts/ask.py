@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import json_repair
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
@@ -33,11 +33,8 @@ class Typed(BaseModel):
     )
 
 
-Reply = TypeVar("Reply", bound=Typed)
-
-
 @dataclass(frozen=True)
-class Ask(Generic[Reply]):
+class Ask[Reply: Typed]:
     text: str
     reply: type[Reply]
 
@@ -55,7 +52,7 @@ class Ask(Generic[Reply]):
                 return self.reply.model_validate(value)
         try:
             return self.reply.model_validate(json_repair.loads(text))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return None
 
 
@@ -68,11 +65,11 @@ def _json_objects(text: str) -> Iterator[object]:
             yield value
         except json.JSONDecodeError as error:
             end = max(error.pos, opening.end())
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return
 
 
-def listing(reply: type[Reply], field: str, count: int) -> type[Reply]:
+def listing[Reply: Typed](reply: type[Reply], field: str, count: int) -> type[Reply]:
     """The same reply, with exactly `count` items in one of its lists."""
     sized: dict[str, Any] = {
         field: (reply.model_fields[field].annotation, Field(min_length=count, max_length=count))

@@ -1,7 +1,5 @@
 """What a result means, in plain words: whether to ship it, how sure that is, and what it costs."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 from burnish.report.figures import dollars, one_in, p_value, points, ratio

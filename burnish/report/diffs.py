@@ -1,7 +1,5 @@
 """The difference between two prompts, line by line, with the changed words picked out."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher, unified_diff

@@ -1,7 +1,5 @@
 """Progress as plain lines, for logs, pipes and notebooks."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable
 from time import monotonic

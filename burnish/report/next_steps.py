@@ -1,7 +1,5 @@
 """Why a run ended, what else its user should know, and the commands to run next."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The test examples in detail: which were fixed or broken, and where the errors lie."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args

@@ -1,7 +1,5 @@
 """How plans, progress and costs are put into words, for plain lines and the terminal alike."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections.abc import Sequence

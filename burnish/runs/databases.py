@@ -68,7 +68,7 @@ def require_whole(folder: RunFolder, shown_as: RunFolder) -> None:
 
 def _passes(uri: str, query: str) -> bool:
     try:
-        with closing(sqlite3.connect(uri, 30, uri=True)) as database:
+        with closing(sqlite3.connect(uri, timeout=30, uri=True)) as database:
             database.text_factory = bytes
             is_sound: bool = database.execute("PRAGMA integrity_check(1)").fetchone() == (b"ok",)
             return is_sound and bool(database.execute(query).fetchone()[0])

@@ -36,7 +36,7 @@ class Manifest(Value, extra="ignore"):
     forks: list[str] = []
 
     @classmethod
-    def of(cls, task: Task) -> "Manifest":
+    def of(cls, task: Task) -> Manifest:
         own = {"data", "examples", "test_data", "pinned", "run"}
         keys = task.model_dump(mode="json", exclude_defaults=True, exclude=own)
         return cls(task=keys)
@@ -51,7 +51,7 @@ class RunFolder:
         self.path = Path(path)
 
     @classmethod
-    def named(cls, path: str | Path | None) -> "RunFolder":
+    def named(cls, path: str | Path | None) -> RunFolder:
         """The place for a new run, which must not hold anything yet."""
         folder = cls(path or RUNS / f"{datetime.now():%Y%m%d-%H%M%S}-{token_hex(2)}")
         if folder.path.exists() and (folder.path.is_file() or any(folder.path.iterdir())):
@@ -61,7 +61,7 @@ class RunFolder:
         return folder
 
     @contextmanager
-    def creating(self, manifest: Manifest) -> Iterator["RunFolder"]:
+    def creating(self, manifest: Manifest) -> Iterator[RunFolder]:
         """Fill a private draft, then move it into place: a run exists whole or not at all."""
         place = self.path.resolve()
         with self.storage():
@@ -80,7 +80,7 @@ class RunFolder:
         try:
             keys = json.loads((self.path / MANIFEST).read_bytes())
             version = int(keys["format"])
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             raise InputError(
                 f"{self.path / MANIFEST} is missing or damaged. Restore it from a copy."
                 if (self.path / CHECKPOINTS).exists()
@@ -144,7 +144,7 @@ class RunFolder:
         return all(os.access(path, os.W_OK) for path in paths if path.exists())
 
     @contextmanager
-    def copied(self) -> Iterator["RunFolder"]:
+    def copied(self) -> Iterator[RunFolder]:
         """A private, temporary copy of the manifest and the databases."""
         # The journal comes last, so that it has every result that the checkpoints name.
         names = [MANIFEST, CHECKPOINTS, f"{CHECKPOINTS}-wal", JOURNAL, f"{JOURNAL}-wal"]
@@ -162,7 +162,9 @@ class RunFolder:
                 path.touch(mode=0o600)
         with (
             self.storage(sqlite3.DatabaseError),
-            closing(sqlite3.connect(path, 30, check_same_thread=False, **options)) as database,
+            closing(
+                sqlite3.connect(path, timeout=30, check_same_thread=False, **options)
+            ) as database,
         ):
             # A write-ahead log outlives a killed process, and lets others read meanwhile.
             database.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")

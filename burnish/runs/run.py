@@ -49,7 +49,7 @@ class Run:
 
     @classmethod
     @contextmanager
-    def create(cls, draft: RunFolder, factory: RuntimeFactory | None = None) -> Iterator["Run"]:
+    def create(cls, draft: RunFolder, factory: RuntimeFactory | None = None) -> Iterator[Run]:
         """Connect the graph to a folder's databases, making any that are missing."""
         with open_databases(draft) as databases:
             saver, store, factory = databases.saver, databases.store, factory or RuntimeFactory()
@@ -58,7 +58,7 @@ class Run:
 
     @classmethod
     @contextmanager
-    def open(cls, folder: RunFolder) -> Iterator["Run"]:
+    def open(cls, folder: RunFolder) -> Iterator[Run]:
         """Open a run to read it. Where that would need a write that is barred, read a copy."""
         is_old = folder.manifest.format < FORMAT
         with reporting_damage(folder), ExitStack() as stack:
@@ -73,7 +73,7 @@ class Run:
 
     @classmethod
     @contextmanager
-    def open_locked(cls, folder: RunFolder, factory: RuntimeFactory) -> Iterator["Run"]:
+    def open_locked(cls, folder: RunFolder, factory: RuntimeFactory) -> Iterator[Run]:
         """Open a run to carry it on."""
         folder.manifest  # noqa: B018 (refuses what is not a run, before any file is made in it)
         with folder.locked(), reporting_damage(folder):

@@ -103,7 +103,7 @@ def _read_prompts(given: Any) -> Source:
         return Source("the given prompts", {"prompts": given})
     try:
         prompts = json.loads(Path(given).read_bytes())
-    except (OSError, TypeError, ValueError):
+    except OSError, TypeError, ValueError:
         prompts = None
     if not isinstance(prompts, dict):
         raise InputError(

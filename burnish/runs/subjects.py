@@ -42,7 +42,7 @@ class Subject:
     def row(self, place: int) -> Example:
         return self.dataset.example(self.dataset.rows[place])
 
-    def runs_like(self, other: "Subject") -> bool:
+    def runs_like(self, other: Subject) -> bool:
         """Whether the two differ in nothing but their prompts."""
         return (
             self.setup.endpoints == other.setup.endpoints
@@ -52,7 +52,7 @@ class Subject:
             and self.dataset.inputs == other.dataset.inputs
         )
 
-    def graded_like(self, other: "Subject") -> "Subject":
+    def graded_like(self, other: Subject) -> Subject:
         """With the other's metric, classes and judge."""
         setup, context = other.setup, other.context
         endpoints = setup.endpoints | {"model": self.setup.endpoints["model"]}

@@ -31,14 +31,14 @@ class Context(Value):
     on_progress: SkipJsonSchema[Callable[[Progress], None] | None] = None
 
     @classmethod
-    def of(cls, given: object) -> "Context":
+    def of(cls, given: object) -> Context:
         """Read a call's context. One that a parent graph passes down is not for Burnish."""
         return given if isinstance(given, Context) else Context()
 
     @property
-    def objects(self) -> "Context":
+    def objects(self) -> Context:
         """The part that outlasts the call that brought it."""
         return self.but(cap=None, on_progress=None)
 
-    def overridden_by(self, other: "Context") -> "Context":
+    def overridden_by(self, other: Context) -> Context:
         return self.but(**{key: each for key, each in other if each is not None})

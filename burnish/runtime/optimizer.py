@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from burnish.models.request import Request
 from burnish.prompts import examples
-from burnish.prompts.ask import Ask, Reply
+from burnish.prompts.ask import Ask, Typed
 from burnish.runtime.typed_calls import TypedCalls
 from burnish.state.example import Example
 from burnish.state.usage import Limits
@@ -21,10 +21,10 @@ class Optimizer:
     """Makes this step's questions its own, though an earlier step asked the same."""
     allowance: Callable[[], Limits]
 
-    def ask(self, ask: Ask[Reply]) -> Reply | None:
+    def ask[Reply: Typed](self, ask: Ask[Reply]) -> Reply | None:
         return self.ask_all([ask])[0]
 
-    def ask_all(self, asks: Sequence[Ask[Reply]]) -> list[Reply | None]:
+    def ask_all[Reply: Typed](self, asks: Sequence[Ask[Reply]]) -> list[Reply | None]:
         """Each reply, or None for one that was unusable twice or that the budget cannot pay for."""
         sent = self.calls.send(asks, "optimizer", sample=self.sample, affordable=self._affordable)
         return [reply for reply, _ in sent]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from burnish.models.gateway import Gateway
 from burnish.models.request import Request
-from burnish.prompts.ask import Ask, Reply
+from burnish.prompts.ask import Ask, Typed
 from burnish.state.rollout import Outcome
 from burnish.state.setup import Role
 from burnish.state.template import Message
@@ -28,7 +28,7 @@ class TypedCalls:
     counted: set[str] = field(default_factory=set)
     """The keys of their requests. One that is replayed for another candidate counts once."""
 
-    def send(
+    def send[Reply: Typed](
         self,
         asks: Sequence[Ask[Reply]],
         role: Role,

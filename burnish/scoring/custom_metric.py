@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+from annotationlib import Format
 from collections.abc import Callable, Mapping
 from importlib.util import module_from_spec, spec_from_file_location
 from numbers import Real
@@ -69,7 +70,8 @@ def import_function(spec: str) -> Callable[..., Any]:
 def _takes_inputs(function: Callable[..., Any], name: str) -> bool:
     if inspect.iscoroutinefunction(function):
         raise MetricError(f"The metric '{name}' is async. Write it with a plain def.")
-    signature = inspect.signature(function)
+    # Its annotations may name types that are imported only for a type checker.
+    signature = inspect.signature(function, annotation_format=Format.STRING)
     parameters = list(signature.parameters)
     if _accepts(signature, 2):
         # An optional third parameter is the user's own setting, unless it is named for the inputs.

@@ -77,7 +77,7 @@ def _reply_calls(reply: str) -> list[Call]:
 def _loads(text: str) -> Any:
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 
@@ -178,7 +178,7 @@ def _matches(found: Any, wanted: Any) -> bool:
         case dict(), dict():
             return not _wrong_keys(found, wanted)
         case list(), list():
-            return len(found) == len(wanted) and all(map(_matches, found, wanted))
+            return len(found) == len(wanted) and all(map(_matches, found, wanted, strict=True))
         case str(), str():
             return extract.normalize(found) == extract.normalize(wanted)
     return isinstance(found, bool) == isinstance(wanted, bool) and bool(found == wanted)

@@ -78,12 +78,12 @@ class Candidate(Value):
     def pending(self) -> bool:
         return self.status in ("proposed", "approved")
 
-    def first_change(self, older: "Candidate") -> str:
+    def first_change(self, older: Candidate) -> str:
         """Name the first prompt that differs from an older candidate's, or else the first."""
         changed = [name for name, prompt in self.prompts.items() if prompt != older.prompts[name]]
         return next(iter(changed or self.prompts))
 
-    def diff(self, older: "Candidate") -> str:
+    def diff(self, older: Candidate) -> str:
         """What differs from an older candidate. With several prompts, each diff has a heading."""
         if len(self.prompts) == 1:
             return self.prompt.diff(older.prompt)

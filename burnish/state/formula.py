@@ -49,7 +49,7 @@ class ShotDesign(Value):
     mean: float = 0.0
     deviation: float = 0.0
 
-    def scored(self, scores: list[float]) -> "ShotDesign":
+    def scored(self, scores: list[float]) -> ShotDesign:
         deviation = stdev(scores) if len(scores) > 1 else 0.0
         return self.but(scores=tuple(scores), mean=fmean(scores), deviation=deviation)
 

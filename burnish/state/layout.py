@@ -43,7 +43,7 @@ class _Question(NamedTuple):
     """The prompt's own last line before the answer, with the space before it."""
 
 
-def arrange(prompt: "Prompt") -> Arranged:
+def arrange(prompt: Prompt) -> Arranged:
     if prompt.retrieval:
         return arrange(with_placeholder(prompt))
     if prompt.arranged:
@@ -59,7 +59,7 @@ def arrange(prompt: "Prompt") -> Arranged:
     return Arranged(messages, [], 0)
 
 
-def full_template(prompt: "Prompt") -> list[Message]:
+def full_template(prompt: Prompt) -> list[Message]:
     """The source with its examples and added inputs, in syntaxes that LangChain has."""
     if prompt.retrieval:
         return full_template(with_placeholder(prompt))
@@ -79,7 +79,7 @@ def full_template(prompt: "Prompt") -> list[Message]:
     return [*messages[:at], *(as_template(turn, format) for turn in turns), *messages[at:]]
 
 
-def with_placeholder(prompt: "Prompt") -> "Prompt":
+def with_placeholder(prompt: Prompt) -> Prompt:
     """The prompt with a placeholder in place of its retrieval."""
     prompt = prompt.but(source=_instruction_apart(prompt), retrieval=None)
     source, at = prompt.source, _place_for_turns(prompt)
@@ -89,7 +89,7 @@ def with_placeholder(prompt: "Prompt") -> "Prompt":
     return prompt.but(source=(*source[:at], placeholder, *source[at:]))
 
 
-def _instruction_apart(prompt: "Prompt") -> tuple[Message, ...]:
+def _instruction_apart(prompt: Prompt) -> tuple[Message, ...]:
     """A lone user message as instruction and question, so that turns can go between them."""
     message = prompt.source[0]
     if len(prompt.source) > 1 or message.role != "user":
@@ -106,20 +106,20 @@ def _instruction_apart(prompt: "Prompt") -> tuple[Message, ...]:
     return message.but(role="system", content=instruction), message.but(content=question)
 
 
-def added_query(prompt: "Prompt", format: TemplateFormat) -> str:
+def added_query(prompt: Prompt, format: TemplateFormat) -> str:
     """The slots of the inputs that the source does not mention."""
     slots = {name: SYNTAXES[format].slot(name) for name in prompt.added_inputs}
     return _listed(slots, _captions_added_inputs(prompt))
 
 
-def _captions_added_inputs(prompt: "Prompt") -> bool:
+def _captions_added_inputs(prompt: Prompt) -> bool:
     """Whether they need captions, to be told from each other or from the message's own slots."""
     asked = asked_index(prompt)
     has_others = asked is not None and bool(regions(prompt, asked).carrying(prompt.partials))
     return prompt.is_english and (has_others or len(prompt.added_inputs) > 1)
 
 
-def asked_index(prompt: "Prompt") -> int | None:
+def asked_index(prompt: Prompt) -> int | None:
     """The user message that asks the question. None where the question follows the source."""
     users = [at for at, message in enumerate(prompt.source) if message.role == "user"]
     if not users:
@@ -128,7 +128,7 @@ def asked_index(prompt: "Prompt") -> int | None:
     return users[-1] if is_last or regions(prompt, users[-1]).blocks else None
 
 
-def instruction_indexes(prompt: "Prompt") -> list[int]:
+def instruction_indexes(prompt: Prompt) -> list[int]:
     """The messages that can hold the instruction: not example turns, and not tool results."""
     asked = asked_index(prompt)
     roles = [message.role for message in prompt.source]
@@ -136,7 +136,7 @@ def instruction_indexes(prompt: "Prompt") -> list[int]:
     return found or [at for at, role in enumerate(roles) if role == "user"][:1]
 
 
-def instruction_index(prompt: "Prompt") -> int:
+def instruction_index(prompt: Prompt) -> int:
     """The message that has the most instruction."""
 
     def length(at: int) -> int:
@@ -145,12 +145,12 @@ def instruction_index(prompt: "Prompt") -> int:
     return max(instruction_indexes(prompt), key=length)
 
 
-def regions(prompt: "Prompt", at: int) -> Regions:
+def regions(prompt: Prompt, at: int) -> Regions:
     message = prompt.source[at]
     return Regions(message.content, prompt.syntax(message))
 
 
-def _place_for_turns(prompt: "Prompt") -> int | None:
+def _place_for_turns(prompt: Prompt) -> int | None:
     """Where example turns go: before the conversation. None if no user's turn has the input."""
     at = asked_index(prompt)
     if at is None:
@@ -165,7 +165,7 @@ def _place_for_turns(prompt: "Prompt") -> int | None:
     return at
 
 
-def _turns(prompt: "Prompt") -> list[Message]:
+def _turns(prompt: Prompt) -> list[Message]:
     turns = [turn for at, each in enumerate(prompt.examples) for turn in as_turns(prompt, each, at)]
     syntaxes = [prompt.syntax(each) for each in prompt.source if each.role != "placeholder"]
     if prompt.form == "messages" and all(isinstance(each, Plain) for each in syntaxes):
@@ -173,7 +173,7 @@ def _turns(prompt: "Prompt") -> list[Message]:
     return [as_template(turn.but(syntax="plain"), prompt.template_format) for turn in turns]
 
 
-def as_turns(prompt: "Prompt", example: Example, number: int) -> list[Message]:
+def as_turns(prompt: Prompt, example: Example, number: int) -> list[Message]:
     """One example as the turns that are sent. `number` tells its tool calls from others'."""
     question = _question(prompt, example)
     asked = Message(role="user", content=question.text + question.cue)
@@ -181,7 +181,7 @@ def as_turns(prompt: "Prompt", example: Example, number: int) -> list[Message]:
     return [*question.history, asked, *replies] if replies else []
 
 
-def _replies(prompt: "Prompt", example: Example, number: int) -> list[Message]:
+def _replies(prompt: Prompt, example: Example, number: int) -> list[Message]:
     calls = _tool_calls(example.answer, number) if prompt.shows_tool_calls else None
     if calls is None:
         cue = CUE if prompt.is_english else _WORDLESS_CUE
@@ -199,18 +199,18 @@ def _tool_calls(answer: str, number: int) -> tuple[ToolCall, ...] | None:
             ToolCall(name=call["name"], args=call.get("args", {}), id=f"call{number:03}{at:02}")
             for at, call in enumerate(json.loads(answer))
         )
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         return None
 
 
-def _reply(prompt: "Prompt", example: Example, cue: str) -> str:
+def _reply(prompt: Prompt, example: Example, cue: str) -> str:
     answer = example.answer.join(prompt.wrapper)
     if not example.reasoning:
         return answer
     return f"{example.reasoning}\n{answer if any(prompt.wrapper) else f'{cue} {answer}'}"
 
 
-def _with_inline_examples(prompt: "Prompt", at: int) -> Message:
+def _with_inline_examples(prompt: Prompt, at: int) -> Message:
     blocks = ["Examples:"] if prompt.is_english else []
     for example in prompt.examples:
         question = _question(prompt, example)
@@ -231,7 +231,7 @@ def _with_inline_examples(prompt: "Prompt", at: int) -> Message:
     return prompt.source[at].but(content=inserted(holder.source, place, text, gap="\n\n"))
 
 
-def _question(prompt: "Prompt", example: Example) -> _Question:
+def _question(prompt: Prompt, example: Example) -> _Question:
     """The example's inputs, shown as the real ones will be."""
     placeholders = list(prompt.placeholders.values())
     if prompt.added_history:
@@ -255,7 +255,7 @@ def _question(prompt: "Prompt", example: Example) -> _Question:
     return _Question(history, "\n\n".join(parts), cue)
 
 
-def _carrying_parts(prompt: "Prompt", inputs: Mapping[str, Any]) -> tuple[list[str], str]:
+def _carrying_parts(prompt: Prompt, inputs: Mapping[str, Any]) -> tuple[list[str], str]:
     """The rendered passages that hold these inputs, and the cue that follows them."""
     ignored = prompt.fixed_variables | (set(prompt.source_variables) - inputs.keys())
     parts, cue = [], ""

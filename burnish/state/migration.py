@@ -17,12 +17,12 @@ class Migration(Value):
     model_labelled: bool = False
     """Whether the answers are the reference model's own, so that a score is agreement with it."""
 
-    def summary(self, result: "Result") -> str:
+    def summary(self, result: Result) -> str:
         """What was measured, and what follows from it."""
         parts = [self._measured(result), self._advice(result), result.reason]
         return " ".join(filter(None, parts))
 
-    def _measured(self, result: "Result") -> str:
+    def _measured(self, result: Result) -> str:
         prompt = "the new prompt" if result.recommendation == "ship" else "the best candidate"
         if not result.finalist:
             prompt = "the starting prompt"
@@ -37,7 +37,7 @@ class Migration(Value):
             f"{result.seed_score:.1%} for the starting prompt on {self.reference_model}."
         )
 
-    def _advice(self, result: "Result") -> str:
+    def _advice(self, result: Result) -> str:
         margin = f"within {100 * self.margin:g} points"
         low, high = result.gain_interval or (-1, 1)
         if result.verdict == "improved":

@@ -208,11 +208,11 @@ class Prompt(Value):
         laid_out = with_placeholder(self)
         return [as_turns(laid_out, self.rows[at], at) for at in places]
 
-    def diff(self, older: "Prompt") -> str:
+    def diff(self, older: Prompt) -> str:
         lines = unified_diff(older.text.splitlines(), self.text.splitlines(), lineterm="")
         return "\n".join(list(lines)[2:])
 
-    def to_langchain(self, *, as_scored: bool = False) -> "ChatPromptTemplate":
+    def to_langchain(self, *, as_scored: bool = False) -> ChatPromptTemplate:
         """The prompt as a template that renders what was scored.
 
         A partial that was a function is that function again or, in another process, an open
@@ -223,12 +223,12 @@ class Prompt(Value):
         template = self.plain_template(as_scored=as_scored)
         return retrieving(template, self.retrieve) if self.retrieval else template
 
-    def plain_template(self, *, as_scored: bool = False) -> "ChatPromptTemplate":
+    def plain_template(self, *, as_scored: bool = False) -> ChatPromptTemplate:
         """The same from LangChain's own classes, which leave retrieval to the caller."""
         partials = self.partials if as_scored else self._given_partials()
         return chat_template(self.messages, self.template_format, partials)
 
-    def to_source(self) -> "str | list[dict[str, Any]] | PromptTemplate | ChatPromptTemplate":
+    def to_source(self) -> str | list[dict[str, Any]] | PromptTemplate | ChatPromptTemplate:
         """The source with its examples, as the type that came in."""
         if self.retrieval and self.is_langchain:
             return self.to_langchain()

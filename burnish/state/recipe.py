@@ -141,5 +141,5 @@ class Recipe(Value):
     def order(self) -> list[Stage]:
         return [stage for stage in self.stages if stage not in self.skip]
 
-    def with_settings(self, settings: Mapping[str, Any]) -> "Recipe":
+    def with_settings(self, settings: Mapping[str, Any]) -> Recipe:
         return Recipe.parse({**self.model_dump(), **settings})

@@ -25,14 +25,14 @@ def as_template(message: Message, format: TemplateFormat) -> Message:
 
 def chat_template(
     messages: Sequence[Message], format: TemplateFormat, partials: Mapping[str, Any]
-) -> "ChatPromptTemplate":
+) -> ChatPromptTemplate:
     from langchain_core.prompts import ChatPromptTemplate
 
     template = ChatPromptTemplate([_part(message, format) for message in messages])
     return template.partial(**partials) if partials else template
 
 
-def render(template: "ChatPromptTemplate", inputs: Mapping[str, Any]) -> list[Message]:
+def render(template: ChatPromptTemplate, inputs: Mapping[str, Any]) -> list[Message]:
     try:
         messages = template.format_messages(**inputs)
     except Exception as error:  # A template's expressions can raise anything.

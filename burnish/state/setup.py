@@ -105,7 +105,7 @@ class Setup(Value):
         is_formula_study = self.recipe.bare_base and "formula" in self.recipe.order
         return self.formula.baselines if is_formula_study else {}
 
-    def with_cap(self, cap: Limits) -> "Setup":
+    def with_cap(self, cap: Limits) -> Setup:
         """Replace the default cap, or amend the user's own."""
         require_prices(cap, self.endpoints.values())
         amended = self.cap.but(**cap.model_dump(exclude_none=True))

@@ -45,7 +45,7 @@ class SourceFile(Value):
         """The messages whose content stands in the file. LangChain's placeholders have none."""
         return [each for each in messages if each.role != "placeholder" or self.kind != "langchain"]
 
-    def without_messages(self, dropped: Collection[int]) -> "SourceFile":
+    def without_messages(self, dropped: Collection[int]) -> SourceFile:
         """Less these messages' headings. Any other kind of file is then written anew."""
         if self.kind not in _HEADINGS or 0 in dropped:
             return self

@@ -50,7 +50,7 @@ class Message(Value):
         return cls(role="placeholder", content=f"{{{variable}}}", **options)
 
     @classmethod
-    def of_langchain(cls, message: "BaseMessage") -> Self:
+    def of_langchain(cls, message: BaseMessage) -> Self:
         parts = [] if isinstance(message.content, str) else message.content
         if any(isinstance(part, dict) and "text" not in part for part in parts):
             raise InputError("A message holds something other than text, such as an image.")
@@ -87,7 +87,7 @@ class Message(Value):
         return keys
 
 
-def to_langchain_messages(messages: Iterable[Message]) -> list["BaseMessage"]:
+def to_langchain_messages(messages: Iterable[Message]) -> list[BaseMessage]:
     """Rendered messages as LangChain's."""
     from langchain_core.messages import convert_to_messages
 

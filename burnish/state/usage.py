@@ -22,10 +22,10 @@ class Usage(Value):
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
 
-    def __add__(self, other: "Usage") -> "Usage":
+    def __add__(self, other: Usage) -> Usage:
         return total([self, other])
 
-    def __mul__(self, times: float) -> "Usage":
+    def __mul__(self, times: float) -> Usage:
         if not times:
             return Usage()
         return Usage(
@@ -89,21 +89,21 @@ class Limits(Value):
     def allow(self, usage: Usage) -> bool:
         return self.times(usage) >= 1
 
-    def less(self, usage: Usage) -> "Limits":
+    def less(self, usage: Usage) -> Limits:
         return Limits(
             calls=None if self.calls is None else self.calls - usage.calls,
             tokens=None if self.tokens is None else self.tokens - usage.tokens,
             cost=None if self.cost is None else self.cost - (usage.cost or 0),
         )
 
-    def scaled(self, factor: float) -> "Limits":
+    def scaled(self, factor: float) -> Limits:
         return Limits(
             calls=None if self.calls is None else int(self.calls * factor),
             tokens=None if self.tokens is None else int(self.tokens * factor),
             cost=None if self.cost is None else self.cost * factor,
         )
 
-    def lowered_to(self, other: "Limits") -> "Limits":
+    def lowered_to(self, other: Limits) -> Limits:
         """The lower of the two limits on each measure."""
         lowest = {
             measure: min((each for each in (mine, theirs) if each is not None), default=None)

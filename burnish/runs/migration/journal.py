@@ -15,7 +15,7 @@ from burnish.models.account import Account
 from burnish.models.journal import Journal
 from burnish.models.request import Request
 from burnish.programs.app_client import AppRequest
-from burnish.prompts.ask import Ask, Reply
+from burnish.prompts.ask import Ask, Typed
 from burnish.prompts.briefing import without_inputs
 from burnish.prompts.examples import solve
 from burnish.prompts.judge import judge
@@ -96,7 +96,9 @@ def _labelling_keys(state: Search, rows: Sequence[Example]) -> Iterator[tuple[st
             yield from _typed_keys(state.setup, "optimizer", solve(task, [row]))
 
 
-def _typed_keys(setup: Setup, role: Role, ask: Ask[Reply]) -> Iterator[tuple[str, str]]:
+def _typed_keys[Reply: Typed](
+    setup: Setup, role: Role, ask: Ask[Reply]
+) -> Iterator[tuple[str, str]]:
     endpoint = setup.endpoints[role]
     for again in (False, True):
         message = Message(role="user", content=ask.worded(again=again))

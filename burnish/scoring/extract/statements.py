@@ -3,13 +3,11 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice, pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from burnish.scoring.extract.prose import unfenced, without_explanation, without_thinking
 from burnish.scoring.extract.structure import as_text, extract_json
 from burnish.scoring.extract.tokens import plain
-
-T = TypeVar("T")
 
 _END_OF_TURN = re.compile(r"<\|(?:im_end|im_start|endoftext|eot_id)\|>")
 _NEW_TURN = re.compile(
@@ -56,7 +54,7 @@ class Reply(NamedTuple):
     fields: list[str]
     """The values of a JSON object that may be its answer."""
 
-    def read(
+    def read[T](
         self, stated: Callable[[str], Sequence[T]], whole: Callable[[str], T | None]
     ) -> Sequence[T] | None:
         """Return the answers of the most binding statement, or the fields that are `whole` ones.

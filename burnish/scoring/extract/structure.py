@@ -48,12 +48,12 @@ def _spans(text: str, start: re.Pattern[str]) -> Iterator[str]:
 def _parse(span: str) -> Any:
     try:
         return json.loads(span, strict=False)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return _repair(span) if len(span) <= _LONGEST_REPAIR else None
 
 
 def _repair(span: str) -> Any:
     try:
         return json_repair.loads(span, skip_json_loads=True)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
