@@ -261,6 +261,20 @@ def test_whatever_the_cap_each_edit_that_was_paid_for_is_scored(serve, optimize,
     assert min(each.rows for each in candidates if each.proposer == "critique") >= 16
 
 
+@pytest.mark.parametrize(("cap", "padding"), [(14_000, 0), (18_000, 0), (26_000, 3000)])
+def test_an_edit_that_cost_more_than_planned_is_still_scored(serve, optimize, cap, padding):
+    class Wordy(World):
+        def reply(self, body):
+            return super().reply(body) + " " * padding * (body["model"] == "optimizer")
+
+    result = optimize(serve(Wordy()), max_tokens=cap, settings={"stages": "refine"})
+
+    candidates = burnish.inspect(result.run).state.candidates
+    assert min(each.rows for each in candidates if each.proposer == "critique") >= 8
+    assert result.test_examples >= 12
+    assert result.usage.tokens <= cap
+
+
 def test_on_few_rows_no_candidate_wins_a_race_that_is_too_short_to_mean_anything(world, optimize):
     state = burnish.inspect(optimize(world, rows=60).run).state
 

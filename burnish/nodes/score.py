@@ -74,7 +74,7 @@ def _entered(state: Search, runtime: NodeRuntime) -> tuple[Contest, Limits]:
     for candidate in state.pending:
         wider = contest.joined_by(_entrant(candidate, state, runtime))
         cost = runtime.selector.entry_cost(wider, runtime.results)
-        whole = _allowance(state, runtime, [*entered, candidate])
+        whole = _allowance([*entered, candidate], cost, state, runtime)
         share = whole.scaled(_share(cost, whole, state, runtime))
         # With little data, several sets of examples could leave no rows to compare them on.
         has_rows = len(wider.open_rows) >= min(FEWEST_ROWS, len(runtime.pool) // 2)
@@ -89,23 +89,36 @@ def _entered(state: Search, runtime: NodeRuntime) -> tuple[Contest, Limits]:
     return contest, allowance
 
 
-def _allowance(state: Search, runtime: NodeRuntime, challengers: Sequence[Candidate]) -> Limits:
+def _allowance(
+    challengers: Sequence[Candidate], entry_cost: Usage, state: Search, runtime: NodeRuntime
+) -> Limits:
     """What a contest may spend. A reviewer's edit of the finalist may go up to the cap."""
-    finalist = runtime.finalist_cost(state.best, *challengers)
-    budget = runtime.budget
-    return budget.up_to_cap(finalist) if state.stop_reason else budget.for_search(finalist)
+    finalist, budget = runtime.finalist_cost(state.best, *challengers), runtime.budget
+    if state.stop_reason:
+        return budget.up_to_cap(finalist)
+    planned = budget.for_search(finalist)
+    if len(challengers) > 1 or planned.allow(entry_cost * 0.5) or not _is_paid_for(state, runtime):
+        return planned
+    # It cost more than was planned. A smaller test is better than a proposal that is never scored.
+    entry = Limits(calls=entry_cost.calls, tokens=entry_cost.tokens)
+    return budget.with_half_a_test(finalist).lowered_to(entry)
 
 
 def _share(entry_cost: Usage, whole: Limits, state: Search, runtime: NodeRuntime) -> float:
     """The part of the whole allowance that a contest may use."""
     if state.stop_reason or not (state.move and runtime.selector.scores_every_proposal):
         return 1
-    needs = NEEDS[state.move.proposer]
-    if not needs.optimizer_calls:
-        return needs.share
-    # What the optimizer was paid to write is scored, even if it came out longer than expected.
+    share = NEEDS[state.move.proposer].share
+    if not _is_paid_for(state, runtime):
+        return share
     first_round = entry_cost * (state.recipe.block_size / FEWEST_ROWS)
-    return max(needs.share, 1 / max(1, whole.times(first_round)))
+    return max(share, 1 / max(1, whole.times(first_round)))
+
+
+def _is_paid_for(state: Search, runtime: NodeRuntime) -> bool:
+    """Whether the optimizer wrote the waiting candidates, for a selector that must score them."""
+    calls = NEEDS[state.move.proposer].optimizer_calls if state.move else 0
+    return calls > 0 and runtime.selector.scores_every_proposal
 
 
 def _play(contest: Contest, allowance: Limits, state: Search, runtime: NodeRuntime) -> None:

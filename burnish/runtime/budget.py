@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from burnish.state.recipe import Recipe
 from burnish.state.setup import Setup
-from burnish.state.usage import Limits, Usage
+from burnish.state.usage import Limits, Usage, total
 
 DEFAULT_CAP = Limits(calls=5_000, tokens=2_000_000)
 LEAST_DEFAULT_TOKENS = 350_000
@@ -52,6 +52,11 @@ class Budget:
     def up_to_cap(self, finalist: Usage | None) -> Limits:
         """What the cap leaves, whatever the effort, if this finalist is to be tested."""
         return self._under_cap(finalist).less(self._set_aside(finalist))
+
+    def with_half_a_test(self, finalist: Usage | None) -> Limits:
+        """What the cap leaves, if this finalist is to be tested on half of its reserved rows."""
+        kept = total([self._set_aside(finalist)], less=[self.test_reserve(finalist) * 0.5])
+        return self._under_cap(finalist).less(kept)
 
     def test_reserve(self, finalist: Usage | None) -> Usage:
         pair = self._per_test_row(finalist)
