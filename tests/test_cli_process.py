@@ -51,8 +51,9 @@ class AtTerminal:
         os.write(self._keyboard, f"{reply}\n".encode())
 
     def status(self):
+        deadline = monotonic() + PATIENCE
         while self._read():
-            pass
+            assert monotonic() < deadline, f"It has not ended:\n{self.text}"
         return self.process.wait(PATIENCE)
 
     def _read(self):
@@ -104,6 +105,22 @@ def test_the_live_view_gives_way_to_ctrl_c_while_calls_hang(world):
     assert "Traceback" not in terminal.text
     assert terminal.text.rindex("\x1b[?25h") > terminal.text.rindex("\x1b[?25l"), "no cursor"
     assert burnish.resume("run", progress=False).status == "finished"
+
+
+def test_a_ctrl_c_that_another_thread_receives_is_seen_while_calls_hang(world, optimize):
+    released, outwaited = Event(), Event()
+
+    def interrupt_and_hang(_, body):
+        if body["model"] == "optimizer":
+            signal.raise_signal(signal.SIGINT)
+            if not released.wait(PATIENCE):
+                outwaited.set()
+
+    world.fault = interrupt_and_hang
+    with pytest.raises(KeyboardInterrupt):
+        optimize(world, max_calls=120)
+    released.set()
+    assert not outwaited.is_set()
 
 
 def test_a_reviewer_rejects_edits_and_approves_at_the_terminal(world, tmp_path):

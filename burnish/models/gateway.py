@@ -1,7 +1,8 @@
 """The one way to a model: journal, caps, retries, concurrency and usage."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import as_completed
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, as_completed
+from contextlib import suppress
 from threading import Event
 
 from langchain_core.runnables.config import ContextThreadPoolExecutor
@@ -83,7 +84,7 @@ class Gateway:
                 pool.submit(self._call, clients[request.role], request, key): key
                 for key, request in requests.items()
             }
-            for call in as_completed(calls):
+            for call in _as_completed(calls):
                 if reply := call.result():
                     self._on_call()
                     if reply.outcome == "empty":
@@ -136,6 +137,16 @@ class Gateway:
                 return Reply(text=outcome.message, outcome="empty", usage=usage)
             self._stop.wait(wait)
         raise ProviderError(f"{self.endpoints[request.role].name} failed: {faults[-1].advised}")
+
+
+def _as_completed[T](calls: Iterable[Future[T]]) -> Iterator[Future[T]]:
+    """Yield each call as it ends. Wakes every second, as a wait can sleep through Ctrl-C."""
+    pending = set(calls)
+    while pending:
+        with suppress(TimeoutError):
+            for call in as_completed(pending, timeout=1):
+                pending.remove(call)
+                yield call
 
 
 def _can_go_on(client: Client, fault: Fault, began: float) -> bool:
