@@ -16,6 +16,8 @@ from burnish.state.usage import Limits, Usage, total
 
 FIRST_ROWS = 8
 BASELINE_SHARE = 0.25
+SHORT_CONTEST = 0.5
+"""The least part of its entry cost that a lone challenger's contest must be able to pay."""
 
 
 def score(state: Search, runtime: NodeRuntime) -> Update:
@@ -80,7 +82,7 @@ def _entered(state: Search, runtime: NodeRuntime) -> tuple[Contest, Limits]:
         has_rows = len(wider.open_rows) >= min(FEWEST_ROWS, len(runtime.pool) // 2)
         if share.allow(cost) and (has_rows or not entered):
             contest, allowance = wider, share
-        elif whole.allow(cost * 0.5) and not entered:
+        elif whole.allow(cost * SHORT_CONTEST) and not entered:
             # It has been paid for, so a short contest is better than none.
             contest, allowance = wider, whole
         else:
@@ -97,7 +99,8 @@ def _allowance(
     if state.stop_reason:
         return budget.up_to_cap(finalist)
     planned = budget.for_search(finalist)
-    if len(challengers) > 1 or planned.allow(entry_cost * 0.5) or not _is_paid_for(state, runtime):
+    can_start = planned.allow(entry_cost * SHORT_CONTEST)
+    if can_start or len(challengers) > 1 or not _is_paid_for(state, runtime):
         return planned
     # It cost more than was planned. A smaller test is better than a proposal that is never scored.
     entry = Limits(calls=entry_cost.calls, tokens=entry_cost.tokens)
@@ -111,6 +114,7 @@ def _share(entry_cost: Usage, whole: Limits, state: Search, runtime: NodeRuntime
     share = NEEDS[state.move.proposer].share
     if not _is_paid_for(state, runtime):
         return share
+    # What was paid for gets a whole first round, even if that takes more than its share.
     first_round = entry_cost * (state.recipe.block_size / FEWEST_ROWS)
     return max(share, 1 / max(1, whole.times(first_round)))
 
